@@ -1,0 +1,62 @@
+// Package policy turns a call into effects and effects into a verdict.
+// It runs nothing and keeps no state; it looks at the file system only to
+// resolve paths.
+package policy
+
+// Verdict is what happens to a call. A greater verdict is a stricter one.
+type Verdict int
+
+const (
+	Allow Verdict = iota
+	Ask
+	Block
+)
+
+func (v Verdict) String() string { return [...]string{"allow", "ask", "block"}[v] }
+
+// Scope is where a call would run. None of its folders has to exist.
+type Scope struct {
+	Project  string            // empty when the session has no project folder
+	Dir      string            // working directory
+	Home     string            // the user's home folder
+	HostHome string            // sidecar's own home, which counts as a credential
+	Env      map[string]string // never modified
+	Remote   bool              // paths are on another machine, so the local disk says nothing about them
+}
+
+// Kind is what an effect does to its target.
+type Kind string
+
+const (
+	Read    Kind = "read"
+	Write   Kind = "write"
+	Delete  Kind = "delete"
+	Run     Kind = "run"     // runs code that is not judged further, such as make or a test suite
+	Network Kind = "network" // contacts, or changes something on, another machine or service
+	System  Kind = "system"  // privilege, processes, services, devices
+	Unknown Kind = "unknown"
+)
+
+// Effect is one thing that a call would do.
+type Effect struct {
+	Kind    Kind
+	Action  string  // the kind of command or the tool, without its targets: "git clean", "rm -r", "write_file"
+	Target  string  // a resolved absolute path, or another name such as a host or a table; may be empty
+	IsPath  bool    // Target is a path
+	Verdict Verdict // the built-in verdict
+	Reason  Reason  // why it is not simply allowed; empty when it is
+}
+
+// Reason is a stable code for why a call asks or is blocked, such as
+// "recursive_delete".
+type Reason string
+
+// Analysis is everything that is known about a call before it runs.
+type Analysis struct {
+	Effects []Effect
+	// Programs holds what the command's program names resolve to on the
+	// scope's PATH, so that a changed meaning can be noticed.
+	Programs []string
+	// After is the scope that the next call gets if this one succeeds.
+	After Scope
+}

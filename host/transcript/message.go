@@ -1,0 +1,47 @@
+// Package transcript holds a session's messages in a form that belongs to no
+// provider.
+package transcript
+
+import "encoding/json"
+
+// The roles of a Message.
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+)
+
+// Message is one row of a transcript. It never changes once it is stored. Its
+// JSON form is what the database keeps beside the role and the content.
+type Message struct {
+	ID      int64   `json:"-"` // zero until stored
+	Role    string  `json:"-"`
+	Content string  `json:"-"`
+	Time    float64 `json:"-"`
+	Images  []Image `json:"images,omitempty"`
+
+	// An assistant's message.
+	Calls     []Call `json:"calls,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+
+	// A tool's result.
+	CallID   string `json:"call_id,omitempty"`
+	ToolName string `json:"tool_name,omitempty"`
+	Failed   bool   `json:"failed,omitempty"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is what the model wrote, which may not be valid JSON.
+	Arguments string `json:"arguments"`
+	// Extra is what the provider attached and wants back unchanged.
+	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
+// Image is a picture in an input or a result.
+type Image struct {
+	MIME string `json:"mime"`
+	Data []byte `json:"data"`
+}

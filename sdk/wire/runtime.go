@@ -1,0 +1,60 @@
+package wire
+
+import "encoding/json"
+
+var (
+	RuntimeDescribe = method[None, Runtime]("runtime.describe", "Says what this host is and what session.create accepts.")
+	GatewayPing     = method[None, OK]("gateway.ping", "The heartbeat. It is answered outside the request queue.")
+	Ping            = method[None, Pong]("ping", "Checks that the request queue moves.")
+	ConfigGet       = method[ConfigGetParams, ConfigValue]("config.get", "Reads a setting.")
+	ConfigSet       = method[ConfigSetParams, ConfigValue]("config.set", "Changes a setting for one session. It never writes sidecar.toml.")
+
+	GatewayReady = event[Ready]("gateway.ready", "The first frame on every connection.")
+)
+
+type Runtime struct {
+	InstanceID     string        `json:"instance_id"`
+	ProfileID      string        `json:"profile_id" doc:"The home's absolute path."`
+	AuthorityEpoch int64         `json:"authority_epoch" doc:"Rises by one at each start of the host."`
+	Version        string        `json:"version"`
+	Capabilities   []string      `json:"capabilities"`
+	SessionCreate  CreateOptions `json:"session_create"`
+}
+
+type CreateOptions struct {
+	Sources    []string `json:"sources"`
+	Parameters []string `json:"parameters"`
+}
+
+type OK struct {
+	OK bool `json:"ok"`
+}
+
+type Pong struct {
+	Pong bool `json:"pong"`
+}
+
+type Ready struct {
+	Skin             None   `json:"skin"`
+	ChangeEvents     bool   `json:"change_events"`
+	Heartbeat        bool   `json:"heartbeat"`
+	ReplayEpoch      string `json:"replay_epoch"`
+	SessionAuthority bool   `json:"session_authority"`
+}
+
+type ConfigGetParams struct {
+	Key       string `json:"key" doc:"yolo or approval_mode."`
+	SessionID string `json:"session_id,omitempty"`
+}
+
+type ConfigSetParams struct {
+	SessionRef
+	Key   string          `json:"key" doc:"yolo or approval_mode."`
+	Value json.RawMessage `json:"value,omitempty" doc:"For yolo: 1/0, on/off or true/false; absent toggles."`
+}
+
+type ConfigValue struct {
+	Key   string `json:"key,omitempty"`
+	Value string `json:"value"`
+	Scope string `json:"scope,omitempty"`
+}

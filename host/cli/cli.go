@@ -1,0 +1,74 @@
+// Package cli is the command line: the host's `serve`, and the commands that
+// are its clients.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/sidecar/sidecar/sdk"
+)
+
+// Program is what main.go puts into the binary.
+type Program struct {
+	Version  string
+	Defaults []byte // the embedded sidecar.toml
+	Plugins  []*sdk.Plugin
+}
+
+// commands has one line per command. Each type has Run(*Program) error.
+type commands struct {
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitBlocked     = 3
+	exitInterrupted = 130
+)
+
+// exitError is a failure with an exit code other than exitFailed.
+type exitError struct {
+	code int
+	error
+}
+
+// Main runs the command that args name, which do not include the program's own
+// name, and returns the exit code.
+func Main(p Program, args []string) int {
+	err := dispatch(&p, args)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "sidecar:", err.Error())
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
+	return exitFailed
+}
+
+func dispatch(p *Program, args []string) error {
+	parser, err := kong.New(&commands{},
+		kong.Name("sidecar"),
+		kong.Description("An agent that acts on this computer, and asks before anything risky."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return exitError{exitUsage, fmt.Errorf("%w; see `sidecar --help`", err)}
+	}
+	return command.Run(p)
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(p *Program) error {
+	_, err := fmt.Println("sidecar", p.Version)
+	return err
+}

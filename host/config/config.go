@@ -2,6 +2,10 @@
 package config
 
 // Config is sidecar.toml laid over the embedded defaults. That file explains each setting.
+//
+// A new setting needs a field here and a line there. Tags narrow what it takes:
+// enum:"a,b", min:"1", and format:"url", "variable" or "address". On a list or
+// a map they apply to each element.
 type Config struct {
 	Server    Server            `toml:"server"`
 	Log       Log               `toml:"log"`
@@ -12,28 +16,29 @@ type Config struct {
 }
 
 type Server struct {
-	Listen         string   `toml:"listen"`
+	Listen         string   `toml:"listen" format:"address"`
 	AllowedOrigins []string `toml:"allowed_origins"`
 }
 
 type Log struct {
-	Level string `toml:"level"`
+	Level string `toml:"level" enum:"trace,debug,info,warn,error"`
 }
 
 type Model struct {
-	Provider  string `toml:"provider"`
-	BaseURL   string `toml:"base_url"`
-	Name      string `toml:"name"`
-	APIKeyEnv string `toml:"api_key_env"`
+	Provider     string  `toml:"provider" enum:"openai"`
+	BaseURL      string  `toml:"base_url" format:"url"`
+	Name         string  `toml:"name"`
+	APIKeyEnv    string  `toml:"api_key_env" format:"variable"`
+	StallTimeout float64 `toml:"stall_timeout" min:"0"`
 }
 
 type Agent struct {
-	MaxSteps int `toml:"max_steps"`
+	MaxSteps int `toml:"max_steps" min:"1"`
 }
 
 type Approvals struct {
-	Mode    string  `toml:"mode"`
-	Timeout float64 `toml:"timeout"`
+	Mode    string  `toml:"mode" enum:"ask,risk,yolo,read-only"`
+	Timeout float64 `toml:"timeout" min:"0"`
 }
 
 // Plugin is a third party's plugin.

@@ -1,7 +1,6 @@
 package files_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,7 +114,7 @@ func TestResultShapes(t *testing.T) {
 		{"search_files", args{"pattern": ".", "output_mode": "count"}, `{"total_count":2,"counts":{"a b/é.txt":2}}`},
 		{"search_files", args{"pattern": "*.txt", "target": "files"}, `{"total_count":1,"files":["a b/é.txt"]}`},
 	} {
-		if got := p.Call(step.tool, step.args).Json; got != step.want || !json.Valid([]byte(got)) {
+		if got := p.Call(step.tool, step.args).Json; got != step.want {
 			t.Errorf("%s:\n got %s\nwant %s", step.tool, got, step.want)
 		}
 	}

@@ -21,6 +21,7 @@ const (
 	maxSearchOffset = 10_000
 	maxContextLines = 20
 	maxPatternBytes = 10_000
+	maxGlobGroups   = 8 // each multiplies the work
 	maxSearchTime   = time.Minute
 )
 
@@ -98,6 +99,9 @@ func parseQuery(args searchArgs) (*query, error) {
 		return nil, errors.New("target must be content or files")
 	}
 	for _, glob := range q.globs {
+		if strings.Count(glob.pattern, "{") > maxGlobGroups {
+			return nil, fmt.Errorf("a glob may have %d {...} groups", maxGlobGroups)
+		}
 		if !doublestar.ValidatePattern(glob.pattern) {
 			return nil, fmt.Errorf(`%q is not a glob; close its brackets, or escape them with \`, glob.pattern)
 		}

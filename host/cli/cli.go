@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/sidecar/sidecar/host/cli/console"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -21,6 +22,8 @@ type Program struct {
 
 // commands has one line per command. Each type has Run(*Program) error.
 type commands struct {
+	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder. This is the default."`
+	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -37,18 +40,28 @@ type exitError struct {
 	error
 }
 
+// errReported in an exitError means that its message has been printed already.
+var errReported = errors.New("failed")
+
 // Main runs the command that args name, which do not include the program's own
 // name, and returns the exit code.
 func Main(p Program, args []string) int {
-	err := dispatch(&p, args)
-	if err == nil {
-		return 0
+	if err := dispatch(&p, args); err != nil {
+		return report(err)
 	}
-	fmt.Fprintln(os.Stderr, "sidecar:", err.Error())
-	if exit, ok := errors.AsType[exitError](err); ok {
-		return exit.code
+	return 0
+}
+
+// report prints a failure and returns its exit code.
+func report(err error) int {
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitFailed, err}
 	}
-	return exitFailed
+	if exit.error != errReported {
+		fmt.Fprintln(os.Stderr, "sidecar:", console.Escape(err.Error()))
+	}
+	return exit.code
 }
 
 func dispatch(p *Program, args []string) error {

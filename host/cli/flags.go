@@ -6,11 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/sidecar/sidecar/host/cli/chat"
 	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/home"
+	"github.com/sidecar/sidecar/host/model"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
@@ -22,7 +21,7 @@ type sessionFlags struct {
 	Yolo     bool    `xor:"mode" help:"The same as --mode yolo."`
 }
 
-func (f sessionFlags) options(h home.Home) (chat.Options, error) {
+func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
@@ -38,21 +37,26 @@ func (f sessionFlags) options(h home.Home) (chat.Options, error) {
 	} else if f.Yolo {
 		create.ApprovalMode = "yolo"
 	}
-	// The running host may have been started from a shell without these.
-	if configured, ok := configuredModel(h); ok && configured.BaseURL == "" && configured.Provider == "" && configured.APIKeyEnv == "" {
-		create.BaseURL, create.APIKey = os.Getenv("OPENAI_BASE_URL"), os.Getenv("OPENAI_API_KEY")
-		if configured.Name == "" {
-			create.Model = os.Getenv("OPENAI_MODEL")
-		}
-	}
+	create.BaseURL, create.APIKey, create.Model = shellEndpoint(p, h)
 	create.Model = cmp.Or(f.Model, create.Model)
 	return chat.Options{Create: create, Continue: f.Continue}, nil
 }
 
-// configuredModel is the home's own [model], without defaults. If that cannot
-// be read, it may name any endpoint, to which this shell's key must not go.
-func configuredModel(h home.Home) (model config.Model, known bool) {
-	var settings struct{ Model config.Model }
-	_, err := toml.DecodeFile(h.Settings(), &settings)
-	return settings.Model, err == nil || os.IsNotExist(err)
+// shellEndpoint is the model that this shell's variables name, since the running
+// host may have been started from another. Settings that name a server win, and
+// so do settings that cannot be read.
+func shellEndpoint(p *Program, h home.Home) (baseURL, key, name string) {
+	settings, err := config.Load(p.Defaults, h.Settings(), false)
+	if err != nil || settings.Model.Provider != "openai" || settings.Model.BaseURL != "" || settings.Model.APIKeyEnv != "" {
+		return "", "", ""
+	}
+	if os.Getenv("OPENAI_BASE_URL") == "" && os.Getenv("OPENAI_API_KEY") == "" {
+		return "", "", cmp.Or(settings.Model.Name, os.Getenv("OPENAI_MODEL"))
+	}
+	env, err := config.LoadEnv(h.EnvFile())
+	if err != nil {
+		return "", "", ""
+	}
+	// The key always travels with its own server, and never goes to the host's.
+	return cmp.Or(env.Get("OPENAI_BASE_URL"), model.OpenAIURL), env.Get("OPENAI_API_KEY"), cmp.Or(settings.Model.Name, env.Get("OPENAI_MODEL"))
 }

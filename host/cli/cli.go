@@ -24,6 +24,7 @@ type Program struct {
 type commands struct {
 	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder. This is the default."`
 	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
+	Setup   setupCommand   `cmd:"" help:"Connect a model: check it, then save it and its key."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -77,13 +77,13 @@ func configuredServer(settings config.Model, env *config.Env) (api.Endpoint, err
 		variable = "OPENAI_API_KEY"
 	}
 	if variable == "" {
-		server.KeyMend = "no key was sent: name its variable in api_key_env under [model], or run `sidecar setup`"
+		server.KeyMend = "no key was sent: name its variable in api_key_env under [model]" + api.OrSetup
 		return server, nil
 	}
 	server.Key = env.Get(variable)
-	server.KeyMend = "check the key in " + variable + ", or run `sidecar setup`"
+	server.KeyMend = "check the key in " + variable + "" + api.OrSetup
 	if server.Key == "" {
-		server.KeyMend = "no key was sent: set " + variable + " in the environment or in the home's .env, or run `sidecar setup`"
+		server.KeyMend = "no key was sent: set " + variable + " in the environment or in the home's .env" + api.OrSetup
 	}
 	return server, nil
 }

@@ -12,8 +12,11 @@ import (
 	"unicode"
 )
 
+// OrSetup ends the advice for every mistake that the setup command can mend.
+const OrSetup = ", or run `sidecar setup`"
+
 const (
-	mendURL   = "check base_url, which usually ends in /v1, or run `sidecar setup`"
+	mendURL   = "check base_url, which usually ends in /v1" + OrSetup
 	mendLater = "try again later, or choose another model"
 	maxDetail = 500
 )
@@ -28,9 +31,10 @@ type Error struct {
 	retryAfter      *time.Duration
 }
 
-func (e *Error) Error() string { return e.cause() + "; " + e.mend }
+func (e *Error) Error() string { return e.Cause() + "; " + e.mend }
 
-func (e *Error) cause() string {
+// Cause is the message without the advice.
+func (e *Error) Cause() string {
 	cause := "the model server at " + e.url + " " + e.what
 	if e.Detail != "" {
 		cause += ": " + strings.TrimSuffix(e.Detail, ".")
@@ -94,7 +98,7 @@ func (e Endpoint) refusal(response *http.Response, body []byte) *Error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.mend = e.KeyMend
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
-		failure.mend = "check the model's name and base_url, which usually ends in /v1, or run `sidecar setup`"
+		failure.mend = "check the model's name and base_url, which usually ends in /v1" + OrSetup
 	case failure.Temporary:
 		failure.mend = mendLater
 	case status == http.StatusPaymentRequired, status == http.StatusTooManyRequests:

@@ -125,7 +125,7 @@ func networkError(err error) *Error {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect"):
-		failure.mend = "start the server, or correct base_url with `sidecar setup`"
+		failure.mend = "start the server or correct base_url" + OrSetup
 	case untrusted:
 		failure.mend = "add its certificate to those that the system trusts, or correct base_url"
 	case notTLS, errors.Is(err, http.ErrSchemeMismatch):

@@ -57,7 +57,7 @@ func pause(ctx context.Context, err error, attempts int, notify func(string)) er
 		return fmt.Errorf("%w (it asks for a wait of %s)", err, wait.Round(time.Second))
 	}
 	if notify != nil {
-		notify(fmt.Sprintf("%s; trying again in %s (attempt %d of %d)", failure.cause(), wait.Round(100*time.Millisecond), attempts+1, maxAttempts))
+		notify(fmt.Sprintf("%s; trying again in %s (attempt %d of %d)", failure.Cause(), wait.Round(100*time.Millisecond), attempts+1, maxAttempts))
 	}
 	select {
 	case <-time.After(wait):

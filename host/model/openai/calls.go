@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/segmentio/encoding/json"
 
 	"github.com/sidecar/sidecar/host/transcript"
 )
@@ -28,6 +27,7 @@ type piece struct {
 	index, id, name string
 	arguments       []byte
 	extra           []byte
+	renamed         bool // the last fragment only repeated the name, after the arguments
 }
 
 // callList puts fragments together. No field can be relied on to say which call one belongs to.
@@ -44,6 +44,9 @@ func (l *callList) add(d callDelta) (started string) {
 	}
 	l.size += len(p.id) + len(p.name) + len(p.arguments) + len(p.extra)
 	call := l.owner(p)
+	if call != nil && call.renamed && p.name == "" {
+		p.name = call.name
+	}
 	if call == nil || call.endsBefore(p) {
 		call = &piece{index: p.index}
 		l.all = append(l.all, call)
@@ -90,6 +93,7 @@ func (c *piece) endsBefore(p piece) bool {
 
 func (c *piece) extend(p piece) {
 	c.id = cmp.Or(c.id, p.id)
+	c.renamed = p.name != "" && len(p.arguments) == 0 && len(c.arguments) > 0
 	if strings.HasPrefix(p.name, c.name) {
 		c.name = p.name
 	} else {

@@ -12,20 +12,39 @@ import (
 	"github.com/sidecar/sidecar/host/model/api"
 )
 
-// refusesUsage holds the base URLs of servers that have rejected stream_options.
-var refusesUsage sync.Map
+// quirks are what one server insists on and others reject. They are learnt from its refusals.
+type quirks struct {
+	noUsage       bool // leave out stream_options
+	echoReasoning bool // put reasoning_content on every assistant's message
+}
+
+// knownQuirks is keyed by base URL and model.
+var knownQuirks sync.Map
+
+func (q quirks) after(err error) quirks {
+	failure, ok := errors.AsType[*api.Error](err)
+	if ok && (failure.Status == http.StatusBadRequest || failure.Status == http.StatusUnprocessableEntity) {
+		q.noUsage = q.noUsage || strings.Contains(failure.Detail, "stream_options")
+		q.echoReasoning = q.echoReasoning || strings.Contains(failure.Detail, "reasoning_content")
+	}
+	return q
+}
 
 // Complete asks the model for its next message. effort may be empty.
 func Complete(ctx context.Context, server api.Endpoint, model, effort string, request api.Request, sink api.Sink) (api.Reply, error) {
+	key := [2]string{server.BaseURL, model}
+	known, _ := knownQuirks.Load(key)
+	q, _ := known.(quirks)
 	return api.Retry(ctx, sink, func(out *api.Output) (api.Reply, error) {
-		_, refuses := refusesUsage.Load(server.BaseURL)
-		reply, err := send(ctx, server, newPayload(model, effort, request, !refuses), out)
-		if failure, ok := errors.AsType[*api.Error](err); ok && !refuses && out.Size() == 0 &&
-			failure.Status/100 == 4 && strings.Contains(failure.Detail, "stream_options") {
-			refusesUsage.Store(server.BaseURL, true)
-			return send(ctx, server, newPayload(model, effort, request, false), out)
+		for {
+			reply, err := send(ctx, server, newPayload(model, effort, request, q), out)
+			learnt := q.after(err)
+			if learnt == q || out.Size() > 0 {
+				return reply, err
+			}
+			q = learnt
+			knownQuirks.Store(key, q)
 		}
-		return reply, err
 	})
 }
 

@@ -1,11 +1,13 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"io"
 
-	// Several times as fast as encoding/json on small chunks, and already in the binary for MCP.
-	"github.com/segmentio/encoding/json"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/sidecar/sidecar/host/model/api"
 )
@@ -38,7 +40,8 @@ type replyReader struct {
 	complete func()
 	reply    api.Reply
 	calls    callList
-	started  bool // a chunk has had a choice
+	chunk    chunk // reused, which saves a third of the time
+	started  bool  // a chunk has had a choice
 	finished bool
 	stray    []byte // the first document, if it had none
 }
@@ -71,22 +74,24 @@ func (r *replyReader) take(data []byte) (done bool, err error) {
 	if data[0] != '{' && data[0] != '[' {
 		return false, nil // a keep-alive, such as "ping"
 	}
-	var c chunk
+	c := &r.chunk
+	clear(c.Choices)
+	*c = chunk{Choices: c.Choices[:0]}
 	// Skipping a broken chunk could drop the middle of a command.
-	if json.Unmarshal(data, &c) != nil {
+	if decode(data, c) != nil {
 		if data[0] == '[' {
 			return true, api.Unreadable(data)
 		}
 		return true, api.Garbled(data)
 	}
-	if _, bare := c.Message.(string); (c.Error != nil && c.Error != "" && c.Error != false) || (bare && c.Choices == nil) {
+	if _, bare := c.Message.(string); (c.Error != nil && c.Error != "" && c.Error != false) || (bare && len(c.Choices) == 0) {
 		return true, api.Reported(data)
 	}
 	if c.Usage != nil && c.Usage.Input+c.Usage.Output > 0 {
 		r.reply.Usage = api.Usage{Input: int(c.Usage.Input), Output: int(c.Usage.Output)}
 	}
 	if len(c.Choices) == 0 {
-		if c.Choices == nil && !r.started && r.stray == nil {
+		if c.Usage == nil && !r.started && !bytes.Contains(data, []byte(`"choices"`)) && r.stray == nil {
 			r.stray = append(r.stray, data...)
 		}
 		return false, nil
@@ -110,6 +115,19 @@ func (r *replyReader) take(data []byte) (done bool, err error) {
 		r.complete()
 	}
 	return false, nil
+}
+
+// decode gives small chunks, which are nearly all, to a faster library. That
+// has no limit on depth, so a large one could overflow the stack.
+func decode(data []byte, c *chunk) error {
+	if len(data) > 8<<10 {
+		return json.Unmarshal(data, c)
+	}
+	rest, err := fastjson.Parse(data, c, fastjson.DontMatchCaseInsensitiveStructFields)
+	if len(rest) > 0 {
+		return errors.New("text follows the chunk")
+	}
+	return err
 }
 
 func (r *replyReader) add(d *delta, whole bool) error {

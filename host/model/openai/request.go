@@ -38,10 +38,11 @@ type function struct {
 }
 
 type message struct {
-	Role    string `json:"role"`
-	Content any    `json:"content"` // a string, parts, or null beside calls
-	Calls   []tool `json:"tool_calls,omitempty"`
-	CallID  string `json:"tool_call_id,omitempty"`
+	Role      string  `json:"role"`
+	Content   any     `json:"content"` // a string, parts, or null beside calls
+	Calls     []tool  `json:"tool_calls,omitempty"`
+	CallID    string  `json:"tool_call_id,omitempty"`
+	Reasoning *string `json:"reasoning_content,omitempty"`
 }
 
 type part struct {
@@ -52,9 +53,9 @@ type part struct {
 	} `json:"image_url,omitzero"`
 }
 
-func newPayload(model, effort string, request api.Request, withUsage bool) payload {
-	p := payload{Model: model, Stream: true, Effort: effort, Messages: history(request)}
-	if withUsage {
+func newPayload(model, effort string, request api.Request, q quirks) payload {
+	p := payload{Model: model, Stream: true, Effort: effort, Messages: history(request, q)}
+	if !q.noUsage {
 		p.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
 	for _, t := range request.Tools {
@@ -76,7 +77,7 @@ func (p payload) encode() ([]byte, error) {
 	return buffer.Bytes(), nil
 }
 
-func history(request api.Request) []message {
+func history(request api.Request, q quirks) []message {
 	messages := make([]message, 0, len(request.Messages)+1)
 	if !isBlank(request.System) {
 		messages = append(messages, message{Role: "system", Content: request.System})
@@ -103,6 +104,11 @@ func history(request api.Request) []message {
 			messages = append(messages, message{Role: m.Role, Content: parts(m.Content, m.Images)})
 		case !isBlank(m.Content):
 			messages = append(messages, message{Role: m.Role, Content: m.Content})
+		default:
+			continue
+		}
+		if q.echoReasoning && m.Role == transcript.Assistant {
+			messages[len(messages)-1].Reasoning = new(m.Reasoning)
 		}
 	}
 	return messages

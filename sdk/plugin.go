@@ -34,6 +34,10 @@ type Plugin struct {
 	// Jobs lists a session's background jobs, or all of them for an empty id.
 	Jobs func(sessionID string) []*Job
 
+	// Start is called once when the process begins to serve. The handshake waits
+	// for it, so leave slow work to a goroutine.
+	Start func()
+
 	// Stop is called once before the process exits, also after the host died.
 	Stop func()
 

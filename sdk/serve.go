@@ -36,6 +36,9 @@ func (p *Plugin) Serve() {
 	if err != nil {
 		os.Exit(1)
 	}
+	if p.Start != nil {
+		p.Start()
+	}
 	hostGone, stop := context.WithCancel(context.Background())
 	go func() {
 		defer stop()

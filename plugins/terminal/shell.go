@@ -1,0 +1,152 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/sidecar/sidecar/plugins/internal/jobs"
+	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/sdk"
+	"github.com/sidecar/sidecar/sdk/pluginpb"
+)
+
+// shell is one bash, running one command.
+type shell struct {
+	job *jobs.Job
+	fed chan struct{} // closed once the command has been written
+
+	dir        string
+	env        []string
+	report     report
+	reportPump *proctree.Pump // nil in the background
+}
+
+// startShell runs the command in the background if sink is nil.
+func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandArgs, sink func([]byte)) (*shell, error) {
+	bash, err := findBash()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := openStreams(args)
+	defer closeAll(theirs)
+	if err != nil {
+		closeAll(ours)
+		return nil, err
+	}
+	s := &shell{fed: make(chan struct{}), dir: call.Dir, env: environment(call.Env, call.Dir, args.PTY)}
+	spec := jobs.Spec{
+		Spec: proctree.Spec{
+			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args)},
+			Dir: s.dir, Env: s.env, Files: theirs, Terminal: args.PTY,
+		},
+		Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify,
+	}
+	switch {
+	case args.PTY:
+		spec.Input = ours[1]
+	case args.Background:
+		spec.Input = ours[0]
+	}
+	if s.job, err = t.jobs.Start(ctx, spec); err != nil {
+		closeAll(ours)
+		return nil, explainStart(err, bash, call.Dir)
+	}
+	if !args.Background {
+		s.reportPump = proctree.NewPump(ours[2], &s.report)
+	}
+	go func() {
+		defer close(s.fed)
+		_, _ = ours[0].WriteString(args.Command + "\x00") // fails only if bash has ended, which the job shows
+		if spec.Input != ours[0] {
+			_ = ours[0].Close()
+		}
+	}()
+	return s, nil
+}
+
+// openStreams returns both ends of the shell's stdin, stdout and stderr.
+func openStreams(args commandArgs) (ours, theirs [3]*os.File, err error) {
+	if theirs[0], ours[0], err = proctree.Pipe(); err != nil {
+		return ours, theirs, err
+	}
+	openOutput := proctree.Pipe
+	if args.PTY {
+		openOutput = proctree.OpenTerminal
+	}
+	ours[1], theirs[1], err = openOutput()
+	if theirs[2] = theirs[1]; err == nil && !args.Background {
+		ours[2], theirs[2], err = proctree.Pipe()
+	}
+	return ours, theirs, err
+}
+
+func closeAll(files [3]*os.File) {
+	for _, file := range files {
+		_ = file.Close() // harmless for nil, and the second time
+	}
+}
+
+// changes says where a foreground command left the shell, or nil if it did not tell.
+func (s *shell) changes() *pluginpb.ShellState {
+	s.reportPump.Close()
+	return s.report.changes(s.dir, s.env)
+}
+
+func explainStart(err error, bash, dir string) error {
+	var errno syscall.Errno
+	if !errors.As(err, &errno) || errors.Is(err, proctree.ErrTryAgain) {
+		return err
+	}
+	if errno == syscall.E2BIG {
+		return errors.New("the session's environment is too large to start a program; start a new session")
+	}
+	// The dot makes this fail for a file, and for a folder that cannot be entered.
+	if _, statErr := os.Stat(dir + "/."); statErr != nil {
+		if errors.Is(statErr, fs.ErrNotExist) {
+			return fmt.Errorf("the directory %s does not exist; create it or give another workdir", dir)
+		}
+		return fmt.Errorf("cannot run in %s: %w; give another workdir", dir, errors.Unwrap(statErr))
+	}
+	foundBash.Store(nil)
+	return fmt.Errorf("cannot start %s: %w", bash, err)
+}
+
+var foundBash atomic.Pointer[string]
+
+// findBash ignores the session's PATH, which a command can change. It never
+// settles for sh: the host judged the command by bash's grammar.
+func findBash() (string, error) {
+	if path := foundBash.Load(); path != nil {
+		return *path, nil
+	}
+	candidates, mend := []string{"bash", "/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash", "/run/current-system/sw/bin/bash"}, "bash"
+	if runtime.GOOS == "windows" {
+		candidates, mend = gitBashPaths(), "Git for Windows"
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			foundBash.Store(&path)
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("bash was not found on PATH or in the usual places; install %s to run commands", mend)
+}
+
+// gitBashPaths leaves out the bash on PATH, which usually enters WSL.
+func gitBashPaths() (paths []string) {
+	if git, err := exec.LookPath("git"); err == nil {
+		paths = append(paths, filepath.Join(git, `..\..\bin\bash.exe`))
+	}
+	if programs := os.Getenv("LocalAppData"); programs != "" {
+		paths = append(paths, filepath.Join(programs, `Programs\Git\bin\bash.exe`))
+	}
+	return append(paths, `C:\Program Files\Git\bin\bash.exe`)
+}

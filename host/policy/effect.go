@@ -3,6 +3,8 @@
 // resolve paths.
 package policy
 
+import "slices"
+
 // Verdict is what happens to a call. A greater verdict is a stricter one.
 type Verdict int
 
@@ -45,11 +47,23 @@ type Effect struct {
 	IsPath  bool    // Target is a path
 	Verdict Verdict // the built-in verdict
 	Reason  Reason  // why it is not simply allowed; empty when it is
+
+	vague  bool        // part of the target is only known when the call runs
+	origin *invocation // the simple command that has this effect; nil for redirects and other tools
+	needs  *access     // what the program must reach to work in a sandbox
 }
 
-// Reason is a stable code for why a call asks or is blocked, such as
-// "recursive_delete".
-type Reason string
+// bare is the effect as a person sees it, whichever command has it.
+func (e Effect) bare() Effect {
+	e.origin, e.needs = nil, nil
+	return e
+}
+
+// because gives the effect a reason and the verdict that goes with it.
+func (e Effect) because(r Reason) Effect {
+	e.Reason, e.Verdict = r, r.meaning().verdict
+	return e
+}
 
 // Analysis is everything that is known about a call before it runs.
 type Analysis struct {
@@ -59,4 +73,18 @@ type Analysis struct {
 	Programs []string
 	// After is the scope that the next call gets if this one succeeds.
 	After Scope
+}
+
+// ReadOnly reports whether the call certainly changes nothing.
+func (a Analysis) ReadOnly() bool {
+	return !slices.ContainsFunc(a.Effects, Effect.mayChange)
+}
+
+// mayChange does not take an untrusted plugin's word that it only reads.
+func (e Effect) mayChange() bool { return e.Kind != Read || e.Reason == ReasonClaimed }
+
+// Same reports whether two analyses have the same effects and programs.
+func (a Analysis) Same(b Analysis) bool {
+	return slices.Equal(a.Programs, b.Programs) &&
+		slices.EqualFunc(a.Effects, b.Effects, func(x, y Effect) bool { return x.bare() == y.bare() })
 }

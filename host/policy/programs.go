@@ -9,7 +9,7 @@ import (
 type family map[string]behaviour
 
 func families() []family {
-	return []family{filePrograms(), wrapperPrograms()}
+	return []family{filePrograms(), textPrograms(), wrapperPrograms()}
 }
 
 // The tables are built on first use, to keep them out of start-up.

@@ -20,7 +20,7 @@ type Message struct {
 	Time    float64 `json:"-"`
 	Images  []Image `json:"images,omitempty"`
 
-	// An assistant's message.
+	// An assistant's message. A user's has one call when they ran a tool themselves.
 	Calls     []Call `json:"calls,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`
 

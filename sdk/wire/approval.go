@@ -38,6 +38,7 @@ type Prompt struct {
 	Tool    string          `json:"tool"`
 	Args    json.RawMessage `json:"args" doc:"The final arguments."`
 	Effects []Effect        `json:"effects" doc:"What it will touch; those that made it ask come first."`
+	Summary string          `json:"summary,omitempty" doc:"The tool's own line about the call."`
 	Diff    string          `json:"diff,omitempty" doc:"For a file edit."`
 	Covers  []string        `json:"covers,omitempty" doc:"What session and always would allow from now on."`
 }

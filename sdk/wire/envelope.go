@@ -72,7 +72,9 @@ const (
 	StaleGeneration    Reason = "stale_generation"
 	AdmissionConflict  Reason = "admission_conflict"
 	QueueFull          Reason = "queue_full"
+	UnknownExecution   Reason = "unknown_execution"
 	RuntimeDraining    Reason = "runtime_draining"
+	FrameTooLarge      Reason = "frame_too_large"
 	StorageUnavailable Reason = "storage_unavailable"
 	UnknownMethod      Reason = "unknown_method"
 )

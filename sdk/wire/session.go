@@ -191,3 +191,6 @@ type ReplayGap struct {
 	ReplayEpoch string `json:"replay_epoch"`
 	LatestSeq   int64  `json:"latest_seq"`
 }
+
+// Session returns the id, also from params that embed a SessionRef.
+func (r SessionRef) Session() string { return r.SessionID }

@@ -3,9 +3,12 @@ package wire
 import "encoding/json"
 
 var (
-	PromptSubmit = method[SubmitParams, Receipt]("prompt.submit", "Queues an input, which is durable once this answers. Needs a subscription.")
-	CallTool     = method[CallParams, Receipt]("tool.call", "Runs one tool as a turn of its own, through the same queue and gate, with no model. Needs a subscription.")
-	ProcessList  = method[SessionRef, Processes]("process.list", "Lists the session's background jobs.")
+	PromptSubmit         = method[SubmitParams, Receipt]("prompt.submit", "Queues an input, which is durable once this answers. Needs a subscription.")
+	CallTool             = method[CallParams, Receipt]("tool.call", "Runs one tool as a turn of its own, through the same queue and gate, with no model. Needs a subscription.")
+	PromptReceipt        = method[ReceiptParams, Receipt]("prompt.receipt", "Says what has become of an input.")
+	PromptCancel         = method[InputRef, Receipt]("prompt.cancel", "Takes a queued input back.")
+	PromptResolveUnknown = method[ResolveParams, Receipt]("prompt.resolve_unknown", "Accepts that a turn was lost in a crash, so that the queue goes on. The input is not run again.")
+	ProcessList          = method[SessionRef, Processes]("process.list", "Lists the session's background jobs.")
 
 	MessageStart    = event[TurnStart]("message.start", "A turn has begun.")
 	MessageDelta    = event[Text]("message.delta", "More of the reply's text.")
@@ -54,6 +57,23 @@ type Receipt struct {
 	Outcome             *string `json:"outcome" enum:"completed,interrupted,failed,cancelled"`
 	AuthorityEpoch      int64   `json:"authority_epoch"`
 	ExecutionGeneration *int64  `json:"execution_generation"`
+	Result              *string `json:"result,omitempty" doc:"The turn's last text, if it was asked for."`
+	Usage               *Usage  `json:"usage,omitempty"`
+}
+
+type InputRef struct {
+	SessionRef
+	AdmissionID string `json:"admission_id"`
+}
+
+type ReceiptParams struct {
+	InputRef
+	IncludeResult bool `json:"include_result,omitempty"`
+}
+
+type ResolveParams struct {
+	InputRef
+	ExecutionGeneration int64 `json:"execution_generation"`
 }
 
 // Pending is an input that is not over.

@@ -1,0 +1,132 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+)
+
+// Session is a session's row.
+type Session struct {
+	ID string
+	// RequestID and RequestHash make session.create idempotent.
+	RequestID, RequestHash string
+	Source, Project, Title string
+	Hidden                 bool
+	StartedAt, ActiveAt    float64
+	Revision, Generation   int64
+	MessageCount           int
+	State                  State
+}
+
+// State is what changes as a session goes on. Its maps are replaced, never modified.
+type State struct {
+	Model     string `json:"model,omitempty"`
+	Provider  string `json:"provider,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Mode      string `json:"mode"`
+	// Yolo overrides Mode while it is on.
+	Yolo bool   `json:"yolo,omitempty"`
+	Dir  string `json:"dir"`
+	// Exports are the variables that commands have changed; nil means unset.
+	// Those that look secret are left out.
+	Exports map[string]*string `json:"exports,omitempty"`
+	Usage   Usage              `json:"usage"`
+}
+
+// Usage adds up a session's model requests.
+type Usage struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+	Calls  int `json:"calls"`
+	// Context is the size of the latest request and its reply.
+	Context int `json:"context"`
+}
+
+// Options are fixed when a session is created.
+type Options struct {
+	SystemPrompt string `json:"system_prompt"`
+	BaseURL      string `json:"base_url,omitempty"`
+	MaxSteps     int    `json:"max_steps,omitempty"`
+	Batch        bool   `json:"batch,omitempty"`
+	// Toolsets is nil for all of them.
+	Toolsets []string `json:"toolsets"`
+	// Env is the client's environment, without what looks secret; nil means the host's.
+	Env map[string]string `json:"env"`
+}
+
+const selectSessions = `SELECT id, coalesce(request_id, ''), request_hash, source, project, title, hidden,
+	started_at, active_at, revision, generation, message_count, state FROM sessions `
+
+func scanSession(rows *sql.Rows) (s Session, err error) {
+	err = rows.Scan(&s.ID, &s.RequestID, &s.RequestHash, &s.Source, &s.Project, &s.Title, &s.Hidden,
+		&s.StartedAt, &s.ActiveAt, &s.Revision, &s.Generation, &s.MessageCount, asJSON{&s.State})
+	return s, err
+}
+
+// CreateSession returns ErrDuplicate if the id or the request id is taken.
+func (tx *Tx) CreateSession(s Session, options Options) error {
+	err := tx.row(`INSERT INTO sessions (id, request_id, request_hash, source, project, title, hidden,
+		started_at, active_at, revision, generation, message_count, state) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)
+		ON CONFLICT DO NOTHING RETURNING position`,
+		[]any{s.ID, nullIfEmpty(s.RequestID), s.RequestHash, s.Source, s.Project, s.Title, s.Hidden,
+			s.StartedAt, s.ActiveAt, s.Revision, s.Generation, s.MessageCount, asJSON{s.State}}, new(int64))
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrDuplicate
+	} else if err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO session_options VALUES (?,?)`, s.ID, asJSON{options})
+}
+
+// SaveSession writes what changes in every turn. The title has an index, and
+// so a statement of its own.
+func (tx *Tx) SaveSession(s Session) error {
+	return tx.exec(`UPDATE sessions SET hidden = ?, active_at = ?, revision = ?, generation = ?,
+		message_count = ?, state = ? WHERE id = ?`,
+		s.Hidden, s.ActiveAt, s.Revision, s.Generation, s.MessageCount, asJSON{s.State}, s.ID)
+}
+
+func (tx *Tx) SetTitle(sessionID, title string) error {
+	return tx.exec(`UPDATE sessions SET title = ? WHERE id = ?`, title, sessionID)
+}
+
+func (s *Store) Session(id string) (Session, error) {
+	return first(s, scanSession, selectSessions+`WHERE id = ?`, id)
+}
+
+func (s *Store) SessionByRequest(requestID string) (Session, error) {
+	return first(s, scanSession, selectSessions+`WHERE request_id = ?`, requestID)
+}
+
+// LatestSession finds the most recently used session of a source, in any project if project is empty.
+func (s *Store) LatestSession(source, project string) (Session, error) {
+	const rest = `source = ? AND NOT hidden ORDER BY active_at DESC`
+	if project == "" {
+		return first(s, scanSession, selectSessions+`WHERE `+rest, source)
+	}
+	return first(s, scanSession, selectSessions+`WHERE project = ? AND `+rest, project, source)
+}
+
+func (s *Store) Options(sessionID string) (Options, error) {
+	scan := func(rows *sql.Rows) (options Options, err error) {
+		err = rows.Scan(asJSON{&options})
+		return options, err
+	}
+	return first(s, scan, `SELECT options FROM session_options WHERE session_id = ?`, sessionID)
+}
+
+// SessionFilter selects sessions; an empty Title matches all.
+type SessionFilter struct {
+	Title         string
+	IncludeHidden bool
+	Limit         int
+}
+
+// Sessions lists the newest first.
+func (s *Store) Sessions(f SessionFilter) ([]Session, error) {
+	where, args := `WHERE (? OR NOT hidden)`, []any{f.IncludeHidden}
+	if f.Title != "" {
+		where, args = where+` AND title = ?`, append(args, f.Title)
+	}
+	return all(s, scanSession, selectSessions+where+` ORDER BY position DESC LIMIT ?`, append(args, f.Limit)...)
+}

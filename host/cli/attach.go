@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/sidecar/sidecar/host/cli/console"
 	"github.com/sidecar/sidecar/host/home"
+	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/sdk/client"
 )
 
@@ -78,15 +77,10 @@ func isPassing(err error) bool {
 
 // startHost starts a host that outlives this command, and waits until it is ready.
 func startHost(ctx context.Context, h home.Home) error {
-	self := "/proc/self/exe" // It works after the file was replaced or, as by `go run`, removed.
-	if runtime.GOOS != "linux" {
-		var err error
-		if self, err = os.Executable(); err != nil {
-			return err
-		}
-	}
 	var complaints bytes.Buffer
-	host := &exec.Cmd{Path: self, Args: []string{"sidecar", "serve", "--exit-when-idle"}, Stderr: &complaints, SysProcAttr: detached()}
+	host := self.Command("serve", "--exit-when-idle")
+	self.Detach(host)
+	host.Stderr = &complaints
 	host.Env = append(os.Environ(), "SIDECAR_HOME="+string(h))
 	stdout, err := host.StdoutPipe()
 	if err == nil {

@@ -25,6 +25,7 @@ type commands struct {
 	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder. This is the default."`
 	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
 	Setup   setupCommand   `cmd:"" help:"Connect a model: check it, then save it and its key."`
+	Serve   serveCommand   `cmd:"" help:"Run the host, for an app or another client to attach to."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

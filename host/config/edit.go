@@ -20,7 +20,7 @@ type Edit struct {
 
 // NewEdit starts an edit of the file at path, which need not exist.
 func NewEdit(path string) (*Edit, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (e *Env) FileValues() map[string]string {
 }
 
 func readDotenv(path string) (map[string]string, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the keys: %w", err)
 	}

@@ -15,7 +15,7 @@ func Load(defaults []byte, path string, mustExist bool) (*Config, error) {
 	if err := overlay(cfg, "the built-in sidecar.toml", string(defaults)); err != nil {
 		return nil, err
 	}
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) && !mustExist {
 		return cfg, nil
 	}

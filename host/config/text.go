@@ -11,8 +11,8 @@ import (
 
 const maxFileSize = 1 << 20
 
-// readText returns a file as UTF-8 without a byte order mark. Line ends are kept.
-func readText(path string) (string, error) {
+// ReadText returns a file as UTF-8 without a byte order mark. Line ends are kept.
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err

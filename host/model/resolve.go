@@ -22,12 +22,15 @@ const (
 var ErrNoModel = errors.New("no model is connected: run `sidecar setup` to choose one,\n" +
 	"or set OPENAI_API_KEY (and OPENAI_BASE_URL for another server, such as Ollama)")
 
+// Providers are the APIs that sidecar speaks.
+var Providers = []string{"openai"}
+
 // Choice is a session's overrides. Every field is optional.
 type Choice struct{ Name, Provider, BaseURL, APIKey, Reasoning string }
 
 // Resolve works out the server, the key and the model. It contacts nothing.
 func Resolve(cfg *config.Config, env *config.Env, choice Choice) (*Client, error) {
-	if provider := cmp.Or(choice.Provider, cfg.Model.Provider, "openai"); provider != "openai" {
+	if provider := cmp.Or(choice.Provider, cfg.Model.Provider, "openai"); !slices.Contains(Providers, provider) {
 		return nil, fmt.Errorf(`unknown provider %q; use "openai", with a base_url for any compatible server`, provider)
 	}
 	server, err := configuredServer(cfg.Model, env)

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/host/gateway"
+	"github.com/sidecar/sidecar/host/home"
+	"github.com/sidecar/sidecar/host/secret"
+	"github.com/sidecar/sidecar/host/session"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+// idleLinger lets the command that started a host, or the next line of a script, find it.
+const idleLinger = time.Second
+
+type serveCommand struct {
+	Listen        string `placeholder:"ADDRESS" help:"Where to listen, in place of server.listen. Port 0 picks a free one."`
+	Config        string `placeholder:"FILE" help:"Read the settings from this file, in place of the home's sidecar.toml."`
+	ExitWithStdin bool   `help:"Stop when stdin closes, as it does when the parent app dies."`
+	ExitWhenIdle  bool   `hidden:"" help:"Stop when no client, turn or job is left."`
+}
+
+func (c serveCommand) Run(p *Program) error {
+	stopped, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A parent that has stopped reading the log must not end the host.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	host, err := c.loadHost(p)
+	if err != nil {
+		return err
+	}
+	unlock, err := host.Home.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	token := cmp.Or(host.Env.Get(session.TokenVariable), gateway.NewCredential())
+	host.Secrets.Add(token)
+	if host.Log, err = c.openLog(host); err != nil {
+		return err
+	}
+	api, err := listen(cmp.Or(c.Listen, host.Config.Server.Listen))
+	if err != nil {
+		return err
+	}
+	sockets, err := host.Home.OpenSockets()
+	if err != nil {
+		return err
+	}
+	defer sockets.Close()
+	host.SocketDir = sockets.Dir
+	sessions, err := session.Open(host)
+	if err != nil {
+		return err
+	}
+	doors := &gateway.Gateway{Sessions: sessions, Token: token, Version: p.Version, Log: host.Log.Named("gateway")}
+	defer doors.Close() // after the sessions, so that viewers hear how their turns ended
+	defer sessions.Close()
+
+	url := doors.Start(api, sockets.Control)
+	if err := json.NewEncoder(os.Stdout).Encode(wire.ReadyLine{URL: url, Token: token, PID: os.Getpid(), Version: p.Version}); err != nil {
+		return fmt.Errorf("printing the ready line: %w", err)
+	}
+	host.Log.Info("ready", "url", url, "home", string(host.Home), "version", p.Version)
+	c.wait(stopped, sessions)
+	host.Log.Info("stopping")
+	return nil
+}
+
+func (c serveCommand) loadHost(p *Program) (host session.Host, err error) {
+	host = session.Host{Secrets: &secret.Set{}, Builtins: p.Plugins}
+	if host.Home, err = home.Open(); err != nil {
+		return host, err
+	}
+	if host.Config, err = config.Load(p.Defaults, cmp.Or(c.Config, host.Home.Settings()), c.Config != ""); err != nil {
+		return host, err
+	}
+	host.Env, err = config.LoadEnv(host.Home.EnvFile())
+	return host, err
+}
+
+func (c serveCommand) openLog(host session.Host) (hclog.Logger, error) {
+	output, err := host.Home.OpenLog()
+	if err != nil {
+		return nil, fmt.Errorf("opening the log: %w", err)
+	}
+	if !c.ExitWhenIdle {
+		output = io.MultiWriter(withoutBlocking(os.Stderr), output)
+	}
+	return hclog.New(&hclog.LoggerOptions{Name: "sidecar", Level: hclog.LevelFromString(host.Config.Log.Level), Output: host.Secrets.Writer(output)}), nil
+}
+
+func (c serveCommand) wait(stopped context.Context, sessions *session.Manager) {
+	stopped, stop := context.WithCancel(stopped)
+	defer stop()
+	if c.ExitWithStdin {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			stop()
+		}()
+	}
+	if c.ExitWhenIdle {
+		sessions.DrainWhenIdle(stopped, idleLinger)
+		return
+	}
+	<-stopped.Done()
+}
+
+func listen(address string) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: %w; write it like 127.0.0.1:8642", address, err)
+	}
+	if !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("cannot listen on %q: other machines could reach it; use 127.0.0.1:PORT, and an SSH tunnel from elsewhere", address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("cannot listen on %s: the port is already in use; stop what uses it, or pick a free one with --listen 127.0.0.1:0", address)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// lossyWriter drops lines that its reader is too slow for.
+type lossyWriter chan []byte
+
+// withoutBlocking keeps a parent that never reads stderr from freezing the
+// host. The log file has every line.
+func withoutBlocking(w io.Writer) io.Writer {
+	lines := make(lossyWriter, 256)
+	go func() {
+		for line := range lines {
+			_, _ = w.Write(line)
+		}
+	}()
+	return lines
+}
+
+func (w lossyWriter) Write(line []byte) (int, error) {
+	select {
+	case w <- append([]byte(nil), line...):
+	default:
+	}
+	return len(line), nil
+}

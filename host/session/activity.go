@@ -1,0 +1,100 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sidecar/sidecar/sdk/pluginpb"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+var errDraining = wire.Refuse(wire.RuntimeDraining, "the host is stopping; connect again once it has been started")
+
+// activity counts the clients and turns that keep the host in use.
+type activity struct {
+	turns sync.WaitGroup
+
+	mu       sync.Mutex
+	holds    int
+	draining bool
+	changed  chan struct{} // closed at the next change; nil while nobody waits
+}
+
+// Hold keeps the host from counting as idle until release is called.
+func (m *Manager) Hold() (release func(), err error) { return m.activity.hold(false) }
+
+// Draining reports whether the host has begun to stop.
+func (m *Manager) Draining() bool {
+	m.activity.mu.Lock()
+	defer m.activity.mu.Unlock()
+	return m.activity.draining
+}
+
+func (a *activity) hold(isTurn bool) (release func(), err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.draining {
+		return nil, errDraining
+	}
+	a.add(1)
+	if isTurn {
+		a.turns.Add(1)
+	}
+	return func() {
+		a.touch(-1)
+		if isTurn {
+			a.turns.Done()
+		}
+	}, nil
+}
+
+func (a *activity) touch(holds int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.add(holds)
+}
+
+func (a *activity) add(holds int) {
+	a.holds += holds
+	if a.changed != nil {
+		close(a.changed)
+		a.changed = nil
+	}
+}
+
+func (a *activity) drain() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.draining = true
+}
+
+// DrainWhenIdle returns once there has been no client, turn or job for linger,
+// or when ctx ends. After the former, the host takes no more work.
+func (m *Manager) DrainWhenIdle(ctx context.Context, linger time.Duration) {
+	a := &m.activity
+	for ctx.Err() == nil {
+		changed := make(chan struct{})
+		var lingered <-chan time.Time
+		a.mu.Lock()
+		if a.changed = changed; a.holds == 0 {
+			lingered = time.After(linger)
+		}
+		a.mu.Unlock()
+
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-lingered:
+			hasJobs := slices.ContainsFunc(m.plugins.Jobs(ctx, ""), (*pluginpb.Job).GetRunning)
+			a.mu.Lock()
+			idle := !hasJobs && a.changed == changed
+			a.draining = a.draining || idle
+			a.mu.Unlock()
+			if idle {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/tool"
+	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+// conversation is the session as the running turn's agent sees it.
+type conversation struct{ *Session }
+
+func (s conversation) Model() (*model.Client, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.model()
+}
+
+func (s conversation) History() []transcript.Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.history)
+}
+
+func (s conversation) Stream(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turn.partial.WriteString(text)
+	s.emit(wire.MessageDelta.Type, wire.Text{Text: text})
+}
+
+func (s conversation) AddReply(reply model.Reply) error {
+	return s.update(func(c *change) error {
+		c.addReply(reply)
+		c.then(func() {
+			s.turn.partial.Reset()
+			if text := reply.Message.Content; text != "" {
+				s.emit(wire.MessageInterim.Type, wire.Interim{Text: text, AlreadyStreamed: true})
+			}
+		})
+		return nil
+	})
+}
+
+// addReply counts a model's reply, and keeps it unless it is empty.
+func (c *change) addReply(reply model.Reply) {
+	usage := &c.row.State.Usage
+	if reply.Usage != (model.Usage{}) {
+		usage.Input += reply.Usage.Input
+		usage.Output += reply.Usage.Output
+		usage.Context = reply.Usage.Input + reply.Usage.Output
+	}
+	if message := reply.Message; message.Content != "" || len(message.Calls) > 0 {
+		usage.Calls++
+		message.Role = transcript.Assistant
+		c.add(message)
+	}
+}
+
+// Tools lists what any caller in this session may use.
+func (s *Session) Tools() tool.Set { return s.manager.plugins.Tools().In(s.options.Toolsets) }
+
+// model needs mu.
+func (s *Session) model() (*model.Client, error) {
+	state := s.row.State
+	return model.Resolve(s.manager.Config, s.manager.Env, model.Choice{
+		Name: state.Model, Provider: state.Provider, Reasoning: state.Reasoning, BaseURL: s.options.BaseURL, APIKey: s.apiKey,
+	})
+}
+
+// modelName needs mu. It is empty while no model is connected.
+func (s *Session) modelName() string {
+	if client, err := s.model(); err == nil {
+		return client.Name()
+	}
+	return ""
+}

@@ -1,0 +1,181 @@
+package session
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sidecar/sidecar/host/agent"
+	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+const (
+	maxIDBytes    = 1024
+	maxTitleBytes = 1024
+)
+
+// hermesToolsets are other names for the built-in toolsets.
+var hermesToolsets = map[string]string{"file": "files"}
+
+// Create starts a session, or returns the one that the same request made before.
+func (m *Manager) Create(p wire.CreateParams) (*Session, error) {
+	row, options, err := m.describeNew(p)
+	if err != nil {
+		return nil, err
+	}
+	s := m.newSession(row, options)
+	s.history = []transcript.Message{}
+	err = m.store.Write(func(tx *store.Tx) error { return tx.CreateSession(row, options) })
+	if errors.Is(err, store.ErrDuplicate) {
+		s, err = m.createdBefore(row)
+	} else if err == nil {
+		stored, _ := m.sessions.LoadOrStore(s.ID, s)
+		s = stored.(*Session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.HandOver(p.APIKey, p.ClientEnv)
+	return s, nil
+}
+
+func (m *Manager) createdBefore(wanted store.Session) (*Session, error) {
+	row, err := m.store.SessionByRequest(wanted.RequestID)
+	if err != nil {
+		return nil, err
+	}
+	if row.RequestHash != wanted.RequestHash {
+		return nil, wire.Invalid("request_id", "it was used before with other params; use a new one")
+	}
+	return m.Get(row.ID)
+}
+
+// HandOver gives the session what is kept in memory only. Empty values change nothing.
+func (s *Session) HandOver(apiKey string, clientEnv map[string]string) {
+	s.manager.Secrets.Add(apiKey)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.apiKey = cmp.Or(apiKey, s.apiKey)
+	if len(clientEnv) > 0 {
+		s.shell.client, s.shell.env = clientEnv, nil
+	}
+}
+
+func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options store.Options, err error) {
+	if err := m.checkCreate(p); err != nil {
+		return row, options, err
+	}
+	project, err := m.projectFolder(p.Cwd)
+	if err != nil {
+		return row, options, wire.Invalid("cwd", "%v; give a folder that exists", err)
+	}
+	source := cmp.Or(p.Source, "cli")
+	if source == "desktop" {
+		source = "gui"
+	}
+	now := store.Now()
+	row = store.Session{
+		ID: newID(), RequestID: p.RequestID, RequestHash: requestHash(p), Source: source, Project: project,
+		Title: p.Title, Hidden: p.Hidden, StartedAt: now, ActiveAt: now,
+		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: m.Config.Approvals.Mode, Dir: project},
+	}
+	if row.State.Mode == modeYolo {
+		row.State.Mode, row.State.Yolo = modeRisk, true
+	}
+	if p.ApprovalMode != "" {
+		setMode(&row.State, p.ApprovalMode)
+	}
+	row.State.Yolo = row.State.Yolo || p.Yolo
+
+	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
+	options = store.Options{SystemPrompt: prompt.String(), BaseURL: p.BaseURL, Batch: p.BatchApprovals || source == "gui"}
+	if len(p.ClientEnv) > 0 {
+		m.Secrets.Add(p.APIKey)
+		options.Env = m.environ.Storable(p.ClientEnv)
+	}
+	if p.MaxTurns != "" {
+		steps, err := p.MaxTurns.Int64()
+		if options.MaxSteps = int(steps); err != nil || steps < 1 {
+			return row, options, wire.Invalid("max_turns", "must be a whole number from 1")
+		}
+	}
+	options.Toolsets, err = m.toolsets(p.Toolsets)
+	return row, options, err
+}
+
+func (m *Manager) checkCreate(p wire.CreateParams) error {
+	switch {
+	case m.Draining():
+		return errDraining
+	case len(p.RequestID) > maxIDBytes:
+		return wire.Invalid("request_id", "longer than %d bytes", maxIDBytes)
+	case len(p.Title) > maxTitleBytes:
+		return wire.Invalid("title", "longer than %d bytes", maxTitleBytes)
+	}
+	if p.Provider != "" && !slices.Contains(model.Providers, p.Provider) {
+		return wire.Invalid("provider", "must be one of %s; a compatible server is openai with a base_url", strings.Join(model.Providers, ", "))
+	}
+	if _, ok := config.CleanURL(p.BaseURL); p.BaseURL != "" && !ok {
+		return wire.Invalid("base_url", "must be %s", config.WantURL)
+	}
+	return CheckClientEnv(p.ClientEnv)
+}
+
+// CheckClientEnv refuses what no process could be given.
+func CheckClientEnv(env map[string]string) error {
+	for name, value := range env {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
+			return wire.Invalid("client_env", "%q cannot be a variable; leave it out", name)
+		}
+	}
+	return nil
+}
+
+// projectFolder resolves a client's cwd, which may start with ~ or be relative to where the host started.
+func (m *Manager) projectFolder(cwd string) (string, error) {
+	if cwd == "~" || strings.HasPrefix(cwd, "~/") {
+		cwd = m.userHome + cwd[1:]
+	} else if !filepath.IsAbs(cwd) {
+		cwd = filepath.Join(m.startDir, cwd)
+	}
+	folder, err := filepath.EvalSymlinks(cwd)
+	if errors.Is(err, os.ErrNotExist) || !filepath.IsAbs(cwd) {
+		return "", fmt.Errorf("%q does not exist", cwd)
+	} else if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%q is not a folder", cwd)
+	}
+	return folder, nil
+}
+
+func (m *Manager) toolsets(asked []string) ([]string, error) {
+	known, toolsets := m.plugins.Toolsets(), slices.Clone(asked)
+	for i, name := range toolsets {
+		if toolsets[i] = cmp.Or(hermesToolsets[name], name); !slices.Contains(known, toolsets[i]) {
+			return nil, wire.Invalid("toolsets", "%q is not one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return toolsets, nil
+}
+
+// requestHash leaves out the secrets, of which not even a hash is stored.
+func requestHash(p wire.CreateParams) string {
+	if p.RequestID == "" {
+		return ""
+	}
+	p.APIKey, p.ClientEnv = "", nil
+	encoded, _ := json.Marshal(p) // it was just decoded
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}

@@ -1,0 +1,83 @@
+package session
+
+import (
+	"errors"
+
+	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+const maxPage = 200
+
+// Find returns the session that a resume asks for.
+func (m *Manager) Find(p wire.ResumeParams) (*Session, error) {
+	switch {
+	case p.SessionID != "" && p.Title == "" && p.Latest == "":
+		return m.Get(p.SessionID)
+	case p.Title != "" && p.SessionID == "" && p.Latest == "":
+		rows, err := m.store.Sessions(store.SessionFilter{Title: p.Title, IncludeHidden: true, Limit: 1})
+		if err != nil {
+			return nil, err
+		} else if len(rows) == 0 {
+			return nil, wire.Refuse(wire.NotFound, "no session has the title %q", p.Title)
+		}
+		return m.Get(rows[0].ID)
+	case p.Latest != "" && p.SessionID == "" && p.Title == "":
+		return m.latest(p.Latest, p.Workspace)
+	}
+	return nil, wire.Invalid("session_id", "give exactly one of session_id, title and latest")
+}
+
+func (m *Manager) latest(source, workspace string) (*Session, error) {
+	if folder, err := m.projectFolder(workspace); workspace != "" && err == nil {
+		workspace = folder
+	}
+	row, err := m.store.LatestSession(source, workspace)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, wire.Refuse(wire.NotFound, "there is no earlier session to go on with here; start a new one")
+	} else if err != nil {
+		return nil, err
+	}
+	return m.Get(row.ID)
+}
+
+// List returns the newest sessions.
+func (m *Manager) List(p wire.ListParams) (wire.SessionPage, error) {
+	page := wire.SessionPage{Scope: "live", Sessions: []wire.SessionRow{}}
+	if p.Title != "" {
+		page.Scope = "stored"
+	}
+	limit, err := pageSize(p.Limit)
+	if err != nil {
+		return page, err
+	}
+	rows, err := m.store.Sessions(store.SessionFilter{Title: p.Title, IncludeHidden: p.IncludeHidden, Limit: limit})
+	for _, row := range rows {
+		s := m.loaded(row.ID)
+		page.Sessions = append(page.Sessions, wire.SessionRow{
+			SessionID: row.ID, ID: row.ID, Title: row.Title, Source: row.Source, Cwd: row.Project,
+			StartedAt: row.StartedAt, MessageCount: row.MessageCount, Running: s != nil && s.running(),
+		})
+	}
+	return page, err
+}
+
+// Audit returns the newest records of calls.
+func (m *Manager) Audit(p wire.AuditParams) (wire.Audit, error) {
+	limit, err := pageSize(p.Limit)
+	if err != nil {
+		return wire.Audit{}, err
+	}
+	calls, err := m.store.Calls(p, limit)
+	return wire.Audit{Calls: append([]wire.CallRecord{}, calls...)}, err
+}
+
+func pageSize(limit *int) (int, error) {
+	if limit == nil {
+		return maxPage, nil
+	}
+	if *limit < 1 || *limit > maxPage {
+		return 0, wire.Invalid("limit", "must be from 1 to %d", maxPage)
+	}
+	return *limit, nil
+}

@@ -1,0 +1,155 @@
+// Package session owns each session's queue of inputs, its turns and its
+// stream of events. Everything is committed before it is announced.
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/host/environ"
+	"github.com/sidecar/sidecar/host/home"
+	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/secret"
+	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/supervisor"
+	"github.com/sidecar/sidecar/sdk"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+// TokenVariable may hold the gateway's token.
+const TokenVariable = "SIDECAR_TOKEN"
+
+// Host is what all sessions share.
+type Host struct {
+	Home     home.Home
+	Config   *config.Config
+	Env      *config.Env
+	Secrets  *secret.Set
+	Log      hclog.Logger
+	Builtins []*sdk.Plugin
+	// SocketDir is a private folder with a short path.
+	SocketDir string
+}
+
+// Manager holds the sessions of one home.
+type Manager struct {
+	Host
+	InstanceID string
+	Epoch      int64
+
+	store    *store.Store
+	plugins  *supervisor.Supervisor
+	environ  *environ.Source
+	grants   *grants
+	activity activity
+	startDir string
+	userHome string
+
+	life context.Context // ends when the host stops
+	stop context.CancelFunc
+
+	loadMu   sync.Mutex // held while a session is loaded or created, so that it exists once
+	sessions sync.Map   // id → *Session
+}
+
+// Open starts on a home whose lock the caller holds, and goes on with what the last host left.
+func Open(host Host) (_ *Manager, err error) {
+	m := &Manager{Host: host, InstanceID: newID()}
+	m.life, m.stop = context.WithCancel(context.Background())
+	m.startDir, _ = os.Getwd()       // if it is gone, session.create says so
+	m.userHome, _ = os.UserHomeDir() // SIDECAR_HOME can stand in for it
+	m.learnKeys()
+	m.environ = environ.NewSource(append(model.KeyNames(m.Config), TokenVariable), m.Secrets)
+	if m.store, err = store.Open(host.Home.Database()); err != nil {
+		return nil, err
+	}
+	m.plugins = supervisor.New(supervisor.Options{
+		Builtins: host.Builtins, External: host.Config.Plugins, SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
+	})
+	m.grants = &grants{store: m.store}
+	err = m.store.Write(func(tx *store.Tx) (err error) {
+		m.Epoch, err = tx.NextEpoch()
+		return err
+	})
+	if err == nil {
+		err = m.grants.load()
+	}
+	if err == nil {
+		err = m.recover()
+	}
+	if err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// learnKeys makes the host's keys secret wherever they turn up.
+func (m *Manager) learnKeys() {
+	for _, name := range model.KeyNames(m.Config) {
+		m.Secrets.Add(m.Env.Get(name))
+	}
+	for name, value := range m.Env.FileValues() {
+		if secret.Variable(name, value) {
+			m.Secrets.Add(value)
+		}
+	}
+}
+
+// Close interrupts every turn, records how it ended, and stops every process.
+// Queued inputs stay queued for the next host.
+func (m *Manager) Close() {
+	m.activity.drain()
+	m.stop()
+	m.activity.turns.Wait()
+	m.plugins.Stop()
+	m.store.Close()
+}
+
+// Get returns a session, loading it if need be.
+func (m *Manager) Get(id string) (*Session, error) {
+	if s, ok := m.sessions.Load(id); ok {
+		return s.(*Session), nil
+	}
+	m.loadMu.Lock()
+	defer m.loadMu.Unlock()
+	if s, ok := m.sessions.Load(id); ok {
+		return s.(*Session), nil
+	}
+	row, err := m.store.Session(id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, wire.Refuse(wire.NotFound, "there is no session %q; session.list shows those there are", id)
+	} else if err != nil {
+		return nil, err
+	}
+	options, err := m.store.Options(id)
+	if err != nil {
+		return nil, err
+	}
+	s := m.newSession(row, options)
+	if s.queue, err = m.store.PendingInputs(id); err != nil {
+		return nil, err
+	}
+	m.sessions.Store(id, s)
+	return s, nil
+}
+
+// loaded returns nil for a session that is not in memory, and so not running.
+func (m *Manager) loaded(id string) *Session {
+	value, _ := m.sessions.Load(id)
+	s, _ := value.(*Session)
+	return s
+}
+
+func newID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}

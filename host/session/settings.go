@@ -1,0 +1,119 @@
+package session
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sidecar/sidecar/host/policy"
+	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+const (
+	modeRisk = string(policy.ModeRisk)
+	modeYolo = string(policy.ModeYolo)
+)
+
+func mode(state store.State) string {
+	if state.Yolo {
+		return modeYolo
+	}
+	return state.Mode
+}
+
+// setMode keeps the mode under yolo, to which switching yolo off returns.
+func setMode(state *store.State, mode string) {
+	if state.Yolo = mode == modeYolo; !state.Yolo {
+		state.Mode = mode
+	}
+}
+
+// setting is something that a client can change for one session.
+type setting struct {
+	get func(store.State) string
+	// set gets "" for an absent value.
+	set func(state *store.State, value string) error
+}
+
+var settings = map[string]setting{
+	"yolo":          onOff(func(state *store.State) *bool { return &state.Yolo }),
+	"approval_mode": oneOf(mode, setMode, string(policy.ModeReadOnly), string(policy.ModeAsk), modeRisk, modeYolo),
+}
+
+func onOff(field func(*store.State) *bool) setting {
+	get := func(state store.State) string {
+		if *field(&state) {
+			return "1"
+		}
+		return "0"
+	}
+	return setting{get, func(state *store.State, value string) error {
+		switch on := field(state); strings.ToLower(value) {
+		case "":
+			*on = !*on
+		case "1", "on", "true":
+			*on = true
+		case "0", "off", "false":
+			*on = false
+		default:
+			return wire.Invalid("value", "must be 1/0, on/off or true/false")
+		}
+		return nil
+	}}
+}
+
+func oneOf(get func(store.State) string, set func(*store.State, string), values ...string) setting {
+	return setting{get, func(state *store.State, value string) error {
+		if !slices.Contains(values, value) {
+			return wire.Invalid("value", "must be one of %s", strings.Join(values, ", "))
+		}
+		set(state, value)
+		return nil
+	}}
+}
+
+func findSetting(key string) (setting, error) {
+	found, ok := settings[key]
+	if !ok {
+		return found, wire.Invalid("key", "%q is not one of %s", key, strings.Join(slices.Sorted(maps.Keys(settings)), ", "))
+	}
+	return found, nil
+}
+
+// GetSetting reads a session's setting.
+func (m *Manager) GetSetting(p wire.ConfigGetParams) (wire.ConfigValue, error) {
+	found, err := findSetting(p.Key)
+	if err != nil {
+		return wire.ConfigValue{}, err
+	}
+	if p.SessionID == "" {
+		return wire.ConfigValue{}, wire.Invalid("session_id", "required for %s", p.Key)
+	}
+	s, err := m.Get(p.SessionID)
+	if err != nil {
+		return wire.ConfigValue{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return wire.ConfigValue{Value: found.get(s.row.State)}, nil
+}
+
+// SetSetting changes a setting, with effect on the next call that is judged.
+func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
+	result := wire.ConfigValue{Key: p.Key, Scope: "session"}
+	found, err := findSetting(p.Key)
+	if err != nil {
+		return result, err
+	}
+	value := string(p.Value) // a number or a boolean, unless it is a string
+	_ = json.Unmarshal(p.Value, &value)
+	err = s.update(func(c *change) error {
+		err := found.set(&c.row.State, value)
+		result.Value = found.get(c.row.State)
+		c.then(s.announceState)
+		return err
+	})
+	return result, err
+}

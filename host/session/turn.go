@@ -1,0 +1,166 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/sidecar/sidecar/host/agent"
+	"github.com/sidecar/sidecar/host/invoke"
+	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+// storageRetry is how long queued inputs wait after the database refused to start one.
+const storageRetry = 2 * time.Second
+
+// turn is the running of one input.
+type turn struct {
+	input      store.Input
+	interrupts *invoke.Interrupts
+	partial    strings.Builder // the reply so far; guarded by the session's mu
+}
+
+// advance starts the next input if its time has come. It needs writeMu.
+func (s *Session) advance() {
+	if s.turn != nil || len(s.queue) == 0 || !isQueued(s.queue[0]) {
+		s.shrink()
+		return
+	}
+	next := s.queue[0]
+	if err := s.commitAndStart(s.change(), &next); errors.Is(err, store.ErrUnavailable) {
+		time.AfterFunc(storageRetry, func() {
+			s.writeMu.Lock()
+			defer s.writeMu.Unlock()
+			s.advance()
+		})
+	}
+}
+
+// commitAndStart adds the start of in's turn to a change. It needs writeMu.
+func (s *Session) commitAndStart(c *change, in *store.Input) error {
+	if err := s.loadHistory(); err != nil {
+		return err
+	}
+	release, err := s.manager.activity.hold(true)
+	if err != nil {
+		return err
+	}
+	t := &turn{interrupts: invoke.NewInterrupts(s.manager.life)}
+	c.row.Generation++
+	message := transcript.Message{Role: transcript.User, Content: in.Body.Text}
+	if in.Body.Tool != "" {
+		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: string(in.Body.Args)}}
+	}
+	c.add(message)
+	c.write(func(tx *store.Tx) error {
+		t.input = *in
+		t.input.Status, t.input.Generation = store.Started, c.row.Generation
+		return tx.SaveInput(t.input)
+	})
+	c.then(func() {
+		s.turn, s.queue[0] = t, t.input
+		s.emit(wire.MessageStart.Type, wire.TurnStart{Input: wire.TurnInput{Text: in.Body.Text, SubmissionID: in.InputID}, TurnID: in.ID})
+		s.announceState()
+	})
+	if err := s.commit(c); err != nil {
+		release()
+		return err
+	}
+	go func() {
+		defer release()
+		s.finish(t, s.run(t, message.Calls))
+	}()
+	return nil
+}
+
+// run does the turn's work: the user's own calls if there are any, and otherwise the model's loop.
+func (s *Session) run(t *turn, userCalls []transcript.Call) agent.Outcome {
+	m, ctx := s.manager, t.interrupts.SinceStart()
+	m.plugins.Discovered(ctx)
+	pipeline := &invoke.Pipeline{
+		Session: callHost{s}, Desk: s.desk, Interrupts: t.interrupts, Plugins: m.plugins, Secrets: m.Secrets,
+		Batch: s.options.Batch, Unattended: t.input.Body.Unattended,
+		RequestTimeout: time.Duration(m.Config.Approvals.Timeout * float64(time.Second)),
+	}
+	if userCalls != nil {
+		return agent.Outcome{Err: pipeline.Run(userCalls)}
+	}
+	loop := agent.Agent{
+		Conversation: conversation{s}, Pipeline: pipeline,
+		SystemPrompt: s.options.SystemPrompt, MaxSteps: cmp.Or(s.options.MaxSteps, m.Config.Agent.MaxSteps),
+	}
+	return loop.Run(ctx)
+}
+
+// finish stores how the turn ended, announces it, and goes on with the queue.
+func (s *Session) finish(t *turn, outcome agent.Outcome) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	c := s.change()
+	c.row.Revision++
+	in := t.input
+	end := wire.TurnEnd{AdmissionID: in.ID, Status: wire.TurnComplete, Outcome: completed, Warning: outcome.Warning}
+	if outcome.Reply != nil {
+		c.addReply(*outcome.Reply)
+		end.Text = outcome.Reply.Message.Content
+	}
+	in.Status, in.Outcome = store.Terminal, completed
+	answered := outcome.Reply != nil && outcome.Err == nil
+	if t.interrupts.SinceStart().Err() != nil && !answered {
+		end.Status, end.Outcome, in.Outcome = wire.TurnInterrupted, cancelled, interrupted
+	} else if outcome.Err != nil {
+		s.fail(&end, outcome.Err)
+		in.Outcome = failed
+	}
+	in.Result = end.Text
+	announce := func() {
+		end.Content, end.Usage = end.Text, s.usage()
+		s.emit(wire.MessageComplete.Type, end)
+		s.turn = nil
+		s.dequeue(in.ID)
+		s.announceState()
+	}
+	c.write(func(tx *store.Tx) error { return tx.SaveInput(in) })
+	c.then(announce)
+	if err := s.commit(c); err != nil {
+		s.fail(&end, err)
+		s.mu.Lock()
+		announce()
+		s.mu.Unlock()
+	}
+	s.advance()
+}
+
+func (s *Session) fail(end *wire.TurnEnd, cause error) {
+	reason := s.manager.Secrets.Mask(cause.Error())
+	if errors.Is(cause, store.ErrUnavailable) {
+		reason = string(wire.StorageUnavailable) + ": " + reason + "; check the free space in " + string(s.manager.Home)
+	}
+	s.manager.Log.Warn("turn failed", "session", s.ID, "error", reason)
+	end.Status, end.Outcome, end.Text, end.FailureReason = wire.TurnError, failed, reason, reason
+}
+
+// Interrupt stops the running turn. When it returns, the turn's open requests have been withdrawn.
+func (s *Session) Interrupt(p wire.InterruptParams) (wire.Handle, error) {
+	s.mu.Lock()
+	if generation := p.ExecutionGeneration; generation != nil && *generation != s.row.Generation {
+		defer s.mu.Unlock()
+		return wire.Handle{}, wire.Refuse(wire.StaleGeneration, "the session is at generation %d, not %d", s.row.Generation, *generation)
+	}
+	if s.turn != nil {
+		s.turn.interrupts.Raise()
+	}
+	handle := s.handle()
+	s.mu.Unlock()
+	s.desk.WithdrawStopped()
+	return handle, nil
+}
+
+func (s *Session) running() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn != nil
+}

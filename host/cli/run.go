@@ -24,7 +24,7 @@ type runCommand struct {
 
 const byteOrderMark = "\ufeff"
 
-var errTooLong = exitError{exitUsage, fmt.Errorf("the input is over the limit of %d MiB; put it in a file and name that in the prompt", wire.MaxRequestBytes>>20)}
+var errTooLong = exitError{exitUsage, errors.New("the input is too long; put it in a file and name that in the prompt")}
 
 func (cmd runCommand) Run(p *Program) error {
 	prompt, err := cmd.readPrompt()

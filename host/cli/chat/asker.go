@@ -150,6 +150,9 @@ func (v *view) showCard(prompt wire.Prompt) {
 	v.carded[prompt.ToolID] = true
 	v.note(console.Yellow, "Needs your consent: "+prompt.Description)
 	v.note(console.Bold, indent("  ", prompt.Command))
+	if prompt.Summary != "" {
+		v.note(console.Plain, indent("  ", prompt.Summary))
+	}
 	v.note(console.Plain, indent("  in ", prompt.Cwd))
 	for _, effect := range prompt.Effects {
 		style := console.Dim

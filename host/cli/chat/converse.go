@@ -18,8 +18,7 @@ type conversation struct {
 	*session
 	prompt *console.Editor
 	// ahead holds the keys typed during a turn. They reach the next prompt, never a card.
-	ahead   []console.Key
-	noModel error
+	ahead []console.Key
 }
 
 var errQuit = errors.New("quit")
@@ -35,7 +34,7 @@ func Converse(c *client.Client, options Options, noModel error) error {
 	defer s.close()
 	s.catchSignals()
 	s.watching, s.asker = true, newAsker(view)
-	talk := &conversation{session: s, prompt: console.NewEditor(screen, "> "), noModel: noModel}
+	talk := &conversation{session: s, prompt: console.NewEditor(screen, "> ")}
 	view.editors = append(view.editors, talk.prompt)
 	if err := s.asker.grab(); err != nil {
 		return err
@@ -138,10 +137,6 @@ func (c *conversation) pressAtPrompt(key console.Key) error {
 	}
 	line, entered := c.prompt.Press(key)
 	if !entered || IsBlank(line) {
-		return nil
-	}
-	if _, direct := cutCommand(line); !direct && c.info.Model == "" {
-		c.view.note(console.Yellow, c.noModel.Error())
 		return nil
 	}
 	err := c.submit(line)

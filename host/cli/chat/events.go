@@ -29,11 +29,9 @@ func (s *session) handle(event client.Event, connected bool) error {
 		s.running = &event.ExecutionGeneration
 		if !ours {
 			s.view.showInput(start.Input.Text)
-		} else if s.input.stopping {
-			return s.interrupt()
 		}
 	} else if end, ok := client.Payload(wire.MessageComplete, event); ok {
-		s.endTurn(end)
+		s.endTurn(end, event.ExecutionGeneration != 0)
 	} else if prompt, ok := client.Payload(wire.ApprovalRequest, event); ok {
 		s.asker.add(prompt)
 	} else if settled, ok := client.Payload(wire.ApprovalSettled, event); ok {
@@ -47,13 +45,16 @@ func (s *session) handle(event client.Event, connected bool) error {
 	return nil
 }
 
-func (s *session) endTurn(end wire.TurnEnd) {
+// endTurn also hears of inputs that were cancelled in the queue, and so were never on view.
+func (s *session) endTurn(end wire.TurnEnd, onView bool) {
 	if s.isOurs(end.AdmissionID) {
 		s.input = nil
 		s.last.conclude(end, s.view.direct)
 	}
-	s.running = nil
-	s.view.showEnd(end)
+	if onView {
+		s.running = nil
+		s.view.showEnd(end)
+	}
 }
 
 // conclude fills in the status. The outcome of a !command is the command's.
@@ -103,49 +104,45 @@ func (s *session) catchUp() error {
 	if s.input == nil {
 		return nil
 	}
-	calls, reply := lastTurn(snapshot.Messages)
+	calls := lastCalls(snapshot.Messages)
 	if slices.ContainsFunc(snapshot.Pending, func(p wire.Pending) bool { return s.isOurs(p.AdmissionID) }) {
 		if s.running != nil {
 			s.last.Calls = calls
 		}
 		return nil
 	}
-	receipt, err := s.input.submit()
-	if err != nil {
+	receipt, err := call(s, wire.PromptReceipt, wire.ReceiptParams{InputRef: *s.input, IncludeResult: true})
+	if err != nil || receipt.Outcome == nil || receipt.Result == nil {
 		return err
 	}
-	end := wire.TurnEnd{AdmissionID: receipt.AdmissionID, Status: wire.TurnInterrupted, Text: reply}
-	if receipt.Outcome != nil && *receipt.Outcome == "completed" {
+	end := wire.TurnEnd{AdmissionID: receipt.AdmissionID, Status: wire.TurnInterrupted, Text: *receipt.Result, Usage: receipt.Usage}
+	switch *receipt.Outcome {
+	case "completed":
 		end.Status = wire.TurnComplete
-	} else if receipt.Outcome != nil && *receipt.Outcome == "failed" {
-		end.Status, end.FailureReason = wire.TurnError, "the turn failed; the host's log says why"
+	case "failed":
+		end.Status = wire.TurnError
 	}
 	s.last.Calls = calls
-	running := s.running // of a later turn
-	s.endTurn(end)
-	s.running = running
+	s.endTurn(end, s.running == nil)
 	return nil
 }
 
-// lastTurn finds the calls and the reply that follow the latest input.
-func lastTurn(messages []wire.Message) (calls []Call, reply string) {
-	args := map[string]string{}
-	calls = []Call{}
+// lastCalls finds the calls of the latest turn.
+func lastCalls(messages []wire.Message) []Call {
+	args, calls := map[string]string{}, []Call{}
 	for _, message := range messages {
+		for _, call := range message.ToolCalls {
+			args[call.ID] = call.Function.Arguments
+		}
 		switch message.Role {
 		case "user":
-			calls, reply = calls[:0], ""
-		case "assistant":
-			reply = message.Content
-			for _, call := range message.ToolCalls {
-				args[call.ID] = call.Function.Arguments
-			}
+			calls = calls[:0]
 		case "tool":
 			result := asJSON(message.Content)
 			calls = append(calls, Call{message.ToolName, asJSON(args[message.ToolCallID]), result, parseResult(result).failure() != ""})
 		}
 	}
-	return calls, reply
+	return calls
 }
 
 func asJSON(text string) json.RawMessage {

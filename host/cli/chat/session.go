@@ -4,7 +4,6 @@ package chat
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,16 +70,9 @@ type session struct {
 	signals chan os.Signal
 	close   func()
 
-	running *int64  // the generation of the turn on view
-	input   *input  // what we submitted, until its turn is over
-	last    Outcome // of the latest input
-}
-
-type input struct {
-	admission string
-	// submit is idempotent, so that repeating it tells what became of the input.
-	submit   func() (wire.Receipt, error)
-	stopping bool // to be interrupted as soon as it starts
+	running *int64         // the generation of the turn on view
+	input   *wire.InputRef // what we submitted, until its turn is over
+	last    Outcome        // of the latest input
 }
 
 func call[P, R any](s *session, method wire.Method[P, R], params P) (R, error) {
@@ -100,6 +92,9 @@ func open(c *client.Client, options Options, view *view) (*session, wire.Snapsho
 		return nil, snapshot, err
 	}
 	s.ref, s.info = wire.SessionRef{SessionID: snapshot.SessionID}, snapshot.Info
+	if err := s.passLostTurn(snapshot.Pending); err != nil {
+		return nil, snapshot, err
+	}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	go s.forwardEvents(ctx)
@@ -134,6 +129,19 @@ func (s *session) subscribe() (wire.Snapshot, error) {
 	return call(s, wire.SessionCreate, create)
 }
 
+// passLostTurn frees a queue that a turn lost in a crash holds up.
+func (s *session) passLostTurn(pending []wire.Pending) error {
+	if len(pending) == 0 || pending[0].Status != "unknown" || pending[0].ExecutionGeneration == nil {
+		return nil
+	}
+	lost := pending[0]
+	s.view.note(console.Yellow, "The host crashed during this input, which may have run in part and is not run again: "+clip(lost.Text, 1))
+	_, err := call(s, wire.PromptResolveUnknown, wire.ResolveParams{
+		InputRef: wire.InputRef{SessionRef: s.ref, AdmissionID: lost.AdmissionID}, ExecutionGeneration: *lost.ExecutionGeneration,
+	})
+	return err
+}
+
 func (s *session) resume(params wire.ResumeParams) (wire.Snapshot, error) {
 	params.APIKey, params.ClientEnv = s.options.Create.APIKey, s.options.Create.ClientEnv
 	return call(s, wire.SessionResume, params)
@@ -155,22 +163,21 @@ func (s *session) forwardEvents(ctx context.Context) {
 }
 
 // submit sends a prompt, or a command if the text begins with "!".
-func (s *session) submit(text string) error {
-	id, unattended := rand.Text(), s.asker == nil
-	in := &input{submit: func() (wire.Receipt, error) {
-		if command, ok := cutCommand(text); ok {
-			args := map[string]json.RawMessage{"command": jsonString(command)}
-			return call(s, wire.CallTool, wire.CallParams{SessionRef: s.ref, Name: "terminal", Args: args, InputID: id, Unattended: unattended})
-		}
-		return call(s, wire.PromptSubmit, wire.SubmitParams{SessionRef: s.ref, Text: text, InputID: id, Unattended: unattended})
-	}}
-	receipt, err := in.submit()
+func (s *session) submit(text string) (err error) {
+	var receipt wire.Receipt
+	command, direct := cutCommand(text)
+	if direct {
+		args := map[string]json.RawMessage{"command": jsonString(command)}
+		receipt, err = call(s, wire.CallTool, wire.CallParams{SessionRef: s.ref, Name: "terminal", Args: args, Unattended: s.asker == nil})
+	} else {
+		receipt, err = call(s, wire.PromptSubmit, wire.SubmitParams{SessionRef: s.ref, Text: text, Unattended: s.asker == nil})
+	}
 	if err != nil {
 		return err
 	}
-	in.admission = receipt.AdmissionID
-	s.input, s.last = in, Outcome{SessionID: s.ref.SessionID, Calls: []Call{}}
-	_, s.view.direct = cutCommand(text)
+	s.input = &wire.InputRef{SessionRef: s.ref, AdmissionID: receipt.AdmissionID}
+	s.last = Outcome{SessionID: s.ref.SessionID, Calls: []Call{}}
+	s.view.direct = direct
 	return nil
 }
 
@@ -181,17 +188,26 @@ func cutCommand(text string) (string, bool) {
 func (s *session) busy() bool { return s.input != nil || s.running != nil }
 
 func (s *session) isOurs(admission string) bool {
-	return s.input != nil && s.input.admission == admission
+	return s.input != nil && s.input.AdmissionID == admission
 }
 
 func (s *session) interrupt() error {
-	if s.running == nil {
-		if s.input != nil {
-			s.input.stopping = true
+	generation := s.running
+	if generation == nil && s.input != nil {
+		// It is still queued, or its start has not reached us.
+		if _, err := call(s, wire.PromptCancel, *s.input); !errors.Is(err, wire.StaleGeneration) {
+			return err
 		}
+		receipt, err := call(s, wire.PromptReceipt, wire.ReceiptParams{InputRef: *s.input})
+		if err != nil {
+			return err
+		}
+		generation = receipt.ExecutionGeneration
+	}
+	if generation == nil {
 		return nil
 	}
-	_, err := call(s, wire.SessionInterrupt, wire.InterruptParams{SessionRef: s.ref, ExecutionGeneration: s.running})
+	_, err := call(s, wire.SessionInterrupt, wire.InterruptParams{SessionRef: s.ref, ExecutionGeneration: generation})
 	if errors.Is(err, wire.StaleGeneration) {
 		return nil // It has just ended by itself.
 	}

@@ -144,7 +144,8 @@ func (v *view) whyBlocked(result result) string {
 	case result.Reason == "denied", result.Reason == "expired":
 		return "Not run: " + result.Reason + "."
 	}
-	return result.Error
+	why, _, _ := strings.Cut(result.Error, " Do not retry") // The rest is for the model.
+	return why
 }
 
 func (v *view) showDiff(diff string) {

@@ -22,7 +22,7 @@ type Program struct {
 
 // commands has one line per command. Each type has Run(*Program) error.
 type commands struct {
-	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder. This is the default."`
+	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder (the default; takes --continue, --model, --mode)."`
 	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
 	Setup   setupCommand   `cmd:"" help:"Connect a model: check it, then save it and its key."`
 	Serve   serveCommand   `cmd:"" help:"Run the host, for an app or another client to attach to."`

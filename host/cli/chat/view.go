@@ -139,13 +139,11 @@ func (v *view) showResult(end wire.CallEnd) {
 func (v *view) whyBlocked(result result) string {
 	switch {
 	case result.Reason == "denied" && v.unattended:
-		return "Blocked: this call needs consent, and there is no terminal to ask on.\n" +
-			"To allow it, run sidecar on a terminal and answer there, or pass --yolo to allow calls without asking."
+		return result.failure() + "\nTo allow it, run sidecar on a terminal and answer there, or pass --yolo to allow calls without asking."
 	case result.Reason == "denied", result.Reason == "expired":
 		return "Not run: " + result.Reason + "."
 	}
-	why, _, _ := strings.Cut(result.Error, " Do not retry") // The rest is for the model.
-	return why
+	return result.failure()
 }
 
 func (v *view) showDiff(diff string) {
@@ -176,6 +174,7 @@ func (v *view) showHistory(messages []wire.Message) {
 		v.note(console.Dim, fmt.Sprintf("… %d earlier messages", earlier))
 		messages = messages[earlier:]
 	}
+	calls := map[string]wire.ToolFunction{} // the model's, to be shown beside their results
 	for _, message := range messages {
 		switch message.Role {
 		case "user":
@@ -183,9 +182,12 @@ func (v *view) showHistory(messages []wire.Message) {
 		case "assistant":
 			v.stream(v.reply, console.Plain, message.Content)
 			for _, call := range message.ToolCalls {
-				v.note(console.Bold, headline(call.Function.Name, subject([]byte(call.Function.Arguments))))
+				calls[call.ID] = call.Function
 			}
 		case "tool":
+			if call, ok := calls[message.ToolCallID]; ok {
+				v.note(console.Bold, headline(call.Name, subject([]byte(call.Arguments))))
+			}
 			result := parseResult([]byte(message.Content))
 			v.stream(v.activity, console.Dim, clip(cmp.Or(result.Output, result.failure()), historyLines))
 		}
@@ -229,6 +231,10 @@ func parseResult(raw json.RawMessage) (r result) {
 func (r result) failure() string {
 	if r.Error == "" && r.ExitCode != 0 {
 		return fmt.Sprintf("exit code %d", r.ExitCode)
+	}
+	if r.Status == TurnBlocked {
+		why, _, _ := strings.Cut(r.Error, " Do not retry") // The rest is for the model.
+		return why
 	}
 	return r.Error
 }

@@ -33,7 +33,7 @@ func TestOutputAndExitCode(t *testing.T) {
 		{"yes | head -1", "y\n", 0},
 		{"exec echo replaced", "replaced\n", 0},
 		{"echo a # comment", "a\n", 0},
-		{"ls /proc/self/fd", "0\n1\n2\n3\n97\n", 0},
+		{"find /proc/$$/fd -lname \"$(readlink /proc/$PPID/fd/0 | tr '[]' '??')\"", "", 0}, // the lifeline is not inherited
 	} {
 		r := h.run(c.command)
 		if r.Output != c.output || r.ExitCode != c.code || r.Failed != (c.code != 0) || r.Interrupted || r.JobID != "" {

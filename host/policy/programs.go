@@ -9,7 +9,11 @@ import (
 type family map[string]behaviour
 
 func families() []family {
-	return []family{filePrograms(), textPrograms(), wrapperPrograms()}
+	return []family{
+		filePrograms(), textPrograms(), wrapperPrograms(), gitPrograms(),
+		nodePrograms(), pythonPrograms(), scriptingPrograms(), buildPrograms(),
+		networkPrograms(), systemPrograms(), containerPrograms(), cloudPrograms(), dataPrograms(),
+	}
 }
 
 // The tables are built on first use, to keep them out of start-up.

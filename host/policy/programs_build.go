@@ -1,0 +1,83 @@
+package policy
+
+// buildPrograms compile, test and format.
+func buildPrograms() family {
+	builds := func(publishing string) behaviour { return mentions{publishing, ReasonPublish, tasks} }
+	installing := mentions{"install uninstall install-strip", ReasonGlobalInstall, builds("release push upload")}
+	compiler := program{values: "-I -L -D -x", writes: "-o", does: runs}
+	return family{
+		"go": program{dir: "-C", words: true, does: verbs{
+			"version doc list": looks,
+			"env":              when{"-w -u", ReasonWriteOutside, looks},
+			"install":          ReasonGlobalInstall,
+			"clean":            when{"-modcache", ReasonDeleteOutside, runs},
+			"run":              program{values: "-tags -ldflags", leading: true, does: mentions{"*.*/*@*", ReasonDownloadedCode, runs}},
+
+			"build test vet generate fmt fix mod get work tool": program{writes: "-o -coverprofile", commands: "-exec -toolexec", does: runs},
+		}},
+		"gofmt goimports gofumpt shfmt": program{values: "-r -i -local", words: true, does: when{"-w", writing, reading}},
+
+		"cargo": both{custom(dropToolchain), program{values: "--config -Z --color -p --package", dir: "-C", writes: "--target-dir", does: verbs{
+			"tree metadata search info locate-project pkgid": looks,
+
+			"build b check c test t run r bench doc clippy fmt fix clean add remove rm update fetch vendor package nextest " +
+				"generate-lockfile audit deny expand llvm-cov tarpaulin miri machete udeps outdated insta xtask": runs,
+
+			"new init":                   rewrites,
+			"install uninstall binstall": when{"--list", looks, ReasonGlobalInstall},
+			"publish yank owner release": when{"--dry-run", runs, ReasonPublish},
+			"login logout":               ReasonCredentials,
+		}}},
+		"rustup asdf mise sdk": mentions{"show list ls which current check", looks, ReasonGlobalInstall},
+
+		"make gmake just task mage ninja": program{values: "-o -W", reads: "-f --file", dir: "-C --directory",
+			does: when{"--eval", ReasonInlineCode, when{"-n --dry-run --list", runs, both{custom(makefile), installing}}}},
+		"cmake": program{values: "-S -G -D", writes: "-B --build", words: true, does: when{"--install", ReasonGlobalInstall,
+			when{"-E", mentions{"rm remove remove_directory", skip{1, deletingTree}, skip{1, rewrites}}, installing}}},
+		"meson scons bazel bazelisk buck2 xcodebuild": installing,
+
+		"gcc g++ cc c++ clang clang++ rustc as ld nasm gfortran swiftc ghc nvcc": compiler,
+
+		"mvn mvnw":                    builds("release:* *:push"),
+		"gradle gradlew sbt ant lein": mentions{"publishToMavenLocal", runs, builds("publish* *:publish* release uploadArchives jib bootBuildImage")},
+		"java":                        program{values: "-cp -classpath --class-path -p -m", words: true, leading: true, does: when{"-jar", interpreter{}, runs}},
+		"javac kotlinc scalac":        program{writes: "-d", words: true, does: runs},
+		"dotnet": program{writes: "-o --output", words: true, does: verbs{
+			"build test run restore clean format publish pack watch new add remove list sln msbuild": runs,
+
+			"tool":     when{"-g --global", mentions{"list", looks, ReasonGlobalInstall}, runs},
+			"workload": mentions{"list", looks, ReasonGlobalInstall},
+			"nuget":    mentions{"push delete", ReasonPublish, mentions{"list", looks, ReasonWriteOutside}},
+			"ef":       mentions{"drop 0", ReasonDestroyData, runs},
+			otherVerb:  interpreter{},
+		}},
+		"swift zig dart flutter stack cabal dune gleam rebar3 nimble pod wasm-pack": mentions{"global", ReasonGlobalInstall, builds("upload push")},
+		"goreleaser": when{"--snapshot", runs, verbs{"check build": runs, noVerb + " " + otherVerb: ReasonPublish}},
+		"buf":        builds("push"),
+
+		"rustfmt clang-format ktlint scalafmt google-java-format swiftformat taplo dprint": rewrites,
+
+		"golangci-lint staticcheck govulncheck gopls gosec gotestsum mockgen mockery stringer sqlc swag protoc ctest " +
+			"clang-tidy cppcheck gcov lcov gcovr ar ranlib autoconf automake autoreconf pkg-config shellcheck hadolint " +
+			"actionlint tflint tfsec semgrep swiftlint bats doxygen hugo mdbook pdflatex xelatex latexmk typst ctags " +
+			"msbuild": runs,
+		"pandoc dot": program{writes: "-o --output", does: both{reading, runs}},
+	}
+}
+
+// dropToolchain removes cargo's +nightly.
+func dropToolchain(c *call) {
+	if fits(first(c.args), "+*") {
+		c.args = c.args[1:]
+	}
+}
+
+// makefile judges the file named with -f as the code that it is.
+func makefile(c *call) {
+	for _, name := range c.all("-f --file") {
+		if name == "-" {
+			name = "/dev/stdin"
+		}
+		c.runFile(name, "make")
+	}
+}

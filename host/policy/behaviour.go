@@ -208,7 +208,16 @@ func (c *call) checkArguments() {
 
 // runTasks judges tasks by name, since some say that they reach beyond the project.
 func (c *call) runTasks() {
-	for _, task := range c.operands {
+	for name := range strings.FieldsSeq("Makefile makefile GNUmakefile justfile package.json") {
+		if c.wasDownloaded(c.follow(c.cwd) + "/" + name) {
+			c.flag(ReasonDownloadedCode)
+		}
+	}
+	names := c.operands
+	if c.dashesAt > 0 && c.dashesAt < len(names) && c.action != "make" {
+		names = names[:c.dashesAt] // the rest are the task's own arguments
+	}
+	for _, task := range names {
 		words := wordsOf(strings.ReplaceAll(strings.ToLower(task), "_", "-"))
 		switch {
 		case strings.Contains(task, "=") || anyAmong(words, "test tests check lint"):

@@ -15,7 +15,7 @@ const (
 	// outputFolders are build output, except among sources, where a package may
 	// have such a name.
 	outputFolders = "build dist out target bin obj coverage build-debug build-release builddir"
-	sourceFolders = "src lib internal pkg cmd app scripts tools data .git"
+	sourceFolders = "src lib internal pkg cmd scripts tools data .git"
 
 	disposableFiles = "*.o *.a *.so *.obj *.class *.pyc *.pyo *.py[co] *.py[cod] *.gcda *.gcno *.prof *.profraw *.test *.out " +
 		"*.tsbuildinfo *.log *.tmp *.bak *.orig *.rej *.swp *~ *.aux .DS_Store Thumbs.db .coverage .coverage.* " +

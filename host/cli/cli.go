@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/sidecar/sidecar/host/cli/console"
+	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -26,6 +27,9 @@ type commands struct {
 	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
 	Setup   setupCommand   `cmd:"" help:"Connect a model: check it, then save it and its key."`
 	Serve   serveCommand   `cmd:"" help:"Run the host, for an app or another client to attach to."`
+	Policy  policyCommand  `cmd:"" help:"Explain verdicts."`
+	Grants  grantsCommand  `cmd:"" help:"List or revoke what you have allowed for a session or always."`
+	Audit   auditCommand   `cmd:"" help:"Show the record of calls, and who allowed each."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -48,6 +52,7 @@ var errReported = errors.New("failed")
 // Main runs the command that args name, which do not include the program's own
 // name, and returns the exit code.
 func Main(p Program, args []string) int {
+	self.KeepDescriptors()
 	if err := dispatch(&p, args); err != nil {
 		return report(err)
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/sidecar/sidecar/host/cli/chat"
 	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/host/environ"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/model"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -26,12 +26,7 @@ func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
 	}
-	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, ClientEnv: map[string]string{}}
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); name != "" { // Windows has nameless ones.
-			create.ClientEnv[name] = value
-		}
-	}
+	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, ClientEnv: environ.Own()}
 	if f.Mode != nil {
 		create.ApprovalMode = *f.Mode
 	} else if f.Yolo {

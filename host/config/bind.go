@@ -132,6 +132,11 @@ func (b binder) bindTable(into reflect.Value, value any, tag reflect.StructTag, 
 			return bad
 		}
 	}
+	if checked, ok := into.Interface().(interface{ Validate() error }); ok {
+		if err := checked.Validate(); err != nil {
+			return &problem{at, fmt.Sprintf("%s: %v", at, err)}
+		}
+	}
 	return nil
 }
 

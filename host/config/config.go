@@ -1,6 +1,8 @@
 // Package config reads the host's settings and keys.
 package config
 
+import "github.com/sidecar/sidecar/host/policy"
+
 // Config is sidecar.toml laid over the embedded defaults. That file explains each setting.
 //
 // A new setting needs a field here and a line there. Tags narrow what it takes:
@@ -37,8 +39,16 @@ type Agent struct {
 }
 
 type Approvals struct {
-	Mode    string  `toml:"mode" enum:"ask,risk,yolo,read-only"`
-	Timeout float64 `toml:"timeout" min:"0"`
+	Mode    string        `toml:"mode" enum:"ask,risk,yolo,read-only"`
+	Timeout float64       `toml:"timeout" min:"0"`
+	Allow   []policy.Rule `toml:"allow"`
+	Ask     []policy.Rule `toml:"ask"`
+	Deny    []policy.Rule `toml:"deny"`
+}
+
+// Rules are the user's rules, under a mode.
+func (a Approvals) Rules(mode string, grants []policy.Grant) policy.Rules {
+	return policy.Rules{Mode: policy.Mode(mode), Allow: a.Allow, Ask: a.Ask, Deny: a.Deny, Grants: grants}
 }
 
 // Plugin is a third party's plugin.

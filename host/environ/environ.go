@@ -22,15 +22,21 @@ type Source struct {
 	login    *loginPath
 }
 
+// Own is this process's environment.
+func Own() map[string]string {
+	env := map[string]string{}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); name != "" { // Windows has nameless ones
+			env[canonical(name)] = value
+		}
+	}
+	return env
+}
+
 // NewSource reads the host's environment. No command gets a variable that is
 // named in withheld, or whose value is one of keys.
 func NewSource(withheld []string, keys *secret.Set) *Source {
-	s := &Source{host: map[string]string{}, withheld: withheld, keys: keys}
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); name != "" {
-			s.host[canonical(name)] = value
-		}
-	}
+	s := &Source{host: Own(), withheld: withheld, keys: keys}
 	s.login = startLoginPath(s.without(maps.Clone(s.host)))
 	return s
 }

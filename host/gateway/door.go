@@ -47,11 +47,21 @@ func (g *Gateway) admit(r *http.Request, authenticate func(*http.Request) bool) 
 // guard puts the door before HTTP routes.
 func (g *Gateway) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refused := g.admit(r, g.hasBearer); refused != nil {
-			refused.write(w)
-			return
+		// A browser asks first, without credentials, whether an allowed origin may send them.
+		preflight := r.Method == http.MethodOptions
+		refused := g.admit(r, func(r *http.Request) bool { return preflight || g.hasBearer(r) })
+		if origin := r.Header.Get("Origin"); origin != "" && refused != foreignOrigin && refused != foreignHost {
+			w.Header().Set("Access-Control-Allow-Origin", origin)
+			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
 		}
-		next.ServeHTTP(w, r)
+		switch {
+		case refused != nil:
+			refused.write(w)
+		case preflight:
+			w.WriteHeader(http.StatusNoContent)
+		default:
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 

@@ -42,7 +42,7 @@ func (g *Gateway) Start(api, control net.Listener) string {
 	g.closing, g.farewell = context.WithCancel(context.Background())
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+wire.Path, g.serveSocket)
-	routes.Handle("/", g.guard(http.NotFoundHandler()))
+	routes.Handle("/", g.guard(g.approvalRoutes()))
 	g.server = &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),

@@ -71,14 +71,10 @@ func (r *request) create(p wire.CreateParams) (wire.Snapshot, error) {
 }
 
 func (r *request) resume(p wire.ResumeParams) (wire.Snapshot, error) {
-	if err := session.CheckClientEnv(p.ClientEnv); err != nil {
-		return wire.Snapshot{}, err
-	}
-	s, err := r.Sessions.Find(p)
+	s, err := r.Sessions.Resume(p)
 	if err != nil {
 		return wire.Snapshot{}, err
 	}
-	s.HandOver(p.APIKey, p.ClientEnv)
 	return r.subscribe(s, !p.OmitMessages)
 }
 

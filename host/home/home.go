@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 )
 
-// Home is an absolute path without symlinks.
+// Home is an absolute path.
 type Home string
 
-// Open returns $SIDECAR_HOME, or else ~/.sidecar, as a private folder that exists.
-func Open() (Home, error) {
+// Locate returns $SIDECAR_HOME, or else ~/.sidecar, which may not exist.
+func Locate() (Home, error) {
 	dir := os.Getenv("SIDECAR_HOME")
 	if dir == "" {
 		user, err := os.UserHomeDir()
@@ -20,7 +20,17 @@ func Open() (Home, error) {
 		}
 		dir = filepath.Join(user, ".sidecar")
 	}
-	dir, err := makePrivate(dir)
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// Open returns the home as a private folder that exists, without symlinks in its path.
+func Open() (Home, error) {
+	located, err := Locate()
+	if err != nil {
+		return "", err
+	}
+	dir, err := makePrivate(string(located))
 	if err != nil {
 		return "", fmt.Errorf("cannot use sidecar's home: %w; set SIDECAR_HOME to a folder that you can write to", err)
 	}
@@ -28,10 +38,6 @@ func Open() (Home, error) {
 }
 
 func makePrivate(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

@@ -107,10 +107,8 @@ func (c *call) forbid() {
 // reasons says in a few words why the call is not simply allowed.
 func (c *call) reasons() string {
 	var labels []string
-	for _, effect := range c.judgement.Flagged {
-		if label := effect.Reason.Label(); !slices.Contains(labels, label) {
-			labels = append(labels, label)
-		}
+	for _, reason := range c.judgement.Reasons() {
+		labels = append(labels, reason.Label())
 	}
 	return strings.Join(labels, "; ")
 }

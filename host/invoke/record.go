@@ -3,7 +3,6 @@ package invoke
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/tool"
@@ -23,10 +22,8 @@ func (b *batch) fillRecord(c *call) {
 	r := &c.record
 	r.SessionID, r.Time, r.ToolID, r.ParentID = c.setting.SessionID, store.Now(), c.ID, c.ref().ParentID
 	r.Tool, r.Command, r.Args, r.Cwd = c.Name, b.show(c.command()), b.showArgs(c), c.setting.Scope.Dir
-	for _, effect := range c.judgement.Flagged {
-		if reason := string(effect.Reason); !slices.Contains(r.Reasons, reason) {
-			r.Reasons = append(r.Reasons, reason)
-		}
+	for _, reason := range c.judgement.Reasons() {
+		r.Reasons = append(r.Reasons, string(reason))
 	}
 }
 

@@ -32,7 +32,7 @@ func (s callHost) Setting(ctx context.Context) invoke.Setting {
 	return invoke.Setting{
 		SessionID: s.ID, Tools: s.Tools(), ScratchDir: m.Home.Join("scratch", s.ID),
 		Scope: policy.Scope{Project: row.Project, Dir: row.State.Dir, Home: m.userHome, HostHome: string(m.Home), Env: env},
-		Rules: policy.Rules{Mode: policy.Mode(mode(row.State)), Grants: m.grants.holding(s.ID, row.Project)},
+		Rules: m.Config.Approvals.Rules(mode(row.State), m.grants.holding(s.ID, row.Project)),
 	}
 }
 

@@ -45,7 +45,7 @@ func (m *Manager) Create(p wire.CreateParams) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.HandOver(p.APIKey, p.ClientEnv)
+	s.handOver(p.APIKey, p.ClientEnv)
 	return s, nil
 }
 
@@ -60,8 +60,8 @@ func (m *Manager) createdBefore(wanted store.Session) (*Session, error) {
 	return m.Get(row.ID)
 }
 
-// HandOver gives the session what is kept in memory only. Empty values change nothing.
-func (s *Session) HandOver(apiKey string, clientEnv map[string]string) {
+// handOver gives the session what is kept in memory only. Empty values change nothing.
+func (s *Session) handOver(apiKey string, clientEnv map[string]string) {
 	s.manager.Secrets.Add(apiKey)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -98,7 +98,10 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row.State.Yolo = row.State.Yolo || p.Yolo
 
 	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
-	options = store.Options{SystemPrompt: prompt.String(), BaseURL: p.BaseURL, Batch: p.BatchApprovals || source == "gui"}
+	options = store.Options{SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
+	if p.BaseURL != "" {
+		options.BaseURL, _ = config.CleanURL(p.BaseURL)
+	}
 	if len(p.ClientEnv) > 0 {
 		m.Secrets.Add(p.APIKey)
 		options.Env = m.environ.Storable(p.ClientEnv)
@@ -128,11 +131,11 @@ func (m *Manager) checkCreate(p wire.CreateParams) error {
 	if _, ok := config.CleanURL(p.BaseURL); p.BaseURL != "" && !ok {
 		return wire.Invalid("base_url", "must be %s", config.WantURL)
 	}
-	return CheckClientEnv(p.ClientEnv)
+	return checkClientEnv(p.ClientEnv)
 }
 
-// CheckClientEnv refuses what no process could be given.
-func CheckClientEnv(env map[string]string) error {
+// checkClientEnv refuses what no process could be given.
+func checkClientEnv(env map[string]string) error {
 	for name, value := range env {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
 			return wire.Invalid("client_env", "%q cannot be a variable; leave it out", name)

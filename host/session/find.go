@@ -3,14 +3,30 @@ package session
 import (
 	"errors"
 
+	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 const maxPage = 200
 
-// Find returns the session that a resume asks for.
-func (m *Manager) Find(p wire.ResumeParams) (*Session, error) {
+// Resume finds a session and hands it what the client brought.
+func (m *Manager) Resume(p wire.ResumeParams) (*Session, error) {
+	if err := checkClientEnv(p.ClientEnv); err != nil {
+		return nil, err
+	}
+	s, err := m.find(p)
+	if err != nil {
+		return nil, err
+	}
+	if server, _ := config.CleanURL(p.BaseURL); p.BaseURL != "" && server != s.options.BaseURL {
+		p.APIKey = ""
+	}
+	s.handOver(p.APIKey, p.ClientEnv)
+	return s, nil
+}
+
+func (m *Manager) find(p wire.ResumeParams) (*Session, error) {
 	switch {
 	case p.SessionID != "" && p.Title == "" && p.Latest == "":
 		return m.Get(p.SessionID)

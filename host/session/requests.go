@@ -57,3 +57,17 @@ func (s *Session) Respond(p wire.RespondParams, client string) (wire.Resolution,
 	}
 	return s.desk.Answer(p.PromptID, consent.Answer{Choice: p.Choice, Message: p.Message, Client: client})
 }
+
+// Yolo switches yolo on, and approves what is waiting, in the name of a client.
+func (s *Session) Yolo(client string) error {
+	waiting := s.OpenRequests()
+	if _, err := s.SetSetting(wire.ConfigSetParams{Key: "yolo", Value: []byte("true")}); err != nil {
+		return err
+	}
+	for _, card := range waiting {
+		if _, err := s.desk.Answer(card.PromptID, consent.Answer{Choice: wire.Once, Client: client}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

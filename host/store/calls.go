@@ -29,7 +29,9 @@ func (s *Store) Calls(f wire.AuditParams, limit int) ([]wire.CallRecord, error) 
 			where, args = where+` AND `+condition, append(args, value)
 		}
 	}
-	and(`session_id = ?`, f.SessionID, f.SessionID != "")
+	if f.SessionID != "" {
+		where, args = where+` AND session_id BETWEEN ? AND ?`, append(args, f.SessionID, f.SessionID+"\U0010FFFF")
+	}
 	and(`tool = ?`, f.Tool, f.Tool != "")
 	and(`verdict = ?`, f.Verdict, f.Verdict != "")
 	and(`outcome = ?`, f.Outcome, f.Outcome != "")

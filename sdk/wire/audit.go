@@ -9,7 +9,7 @@ var (
 )
 
 type AuditParams struct {
-	SessionID string  `json:"session_id,omitempty"`
+	SessionID string  `json:"session_id,omitempty" doc:"A session's id, or how it starts."`
 	Tool      string  `json:"tool,omitempty"`
 	Verdict   string  `json:"verdict,omitempty" enum:"allow,ask,block"`
 	Outcome   string  `json:"outcome,omitempty" enum:"running,ok,failed,interrupted,denied,expired,forbidden,vetoed,invalid,unknown"`

@@ -59,6 +59,7 @@ type ResumeParams struct {
 	Workspace    string            `json:"workspace,omitempty" doc:"With latest: only sessions of this folder."`
 	OmitMessages bool              `json:"omit_messages,omitempty"`
 	APIKey       string            `json:"api_key,omitempty" doc:"Hands over the session's key again after a restart."`
+	BaseURL      string            `json:"base_url,omitempty" doc:"The server that api_key is for. The key is dropped if the session was created for another."`
 	ClientEnv    map[string]string `json:"client_env,omitempty" doc:"Hands over the secret variables again, which are never stored."`
 
 	DisplayProjection bool           `json:"display_projection,omitempty" doc:"Ignored."`

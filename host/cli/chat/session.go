@@ -143,7 +143,8 @@ func (s *session) passLostTurn(pending []wire.Pending) error {
 }
 
 func (s *session) resume(params wire.ResumeParams) (wire.Snapshot, error) {
-	params.APIKey, params.ClientEnv = s.options.Create.APIKey, s.options.Create.ClientEnv
+	create := s.options.Create
+	params.APIKey, params.BaseURL, params.ClientEnv = create.APIKey, create.BaseURL, create.ClientEnv
 	return call(s, wire.SessionResume, params)
 }
 

@@ -30,6 +30,7 @@ type commands struct {
 	Policy  policyCommand  `cmd:"" help:"Explain verdicts."`
 	Grants  grantsCommand  `cmd:"" help:"List or revoke what you have allowed for a session or always."`
 	Audit   auditCommand   `cmd:"" help:"Show the record of calls, and who allowed each."`
+	Plugin  pluginCommand  `cmd:"" help:"Add, list, reload and remove plugins."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

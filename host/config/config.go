@@ -51,9 +51,15 @@ func (a Approvals) Rules(mode string, grants []policy.Grant) policy.Rules {
 	return policy.Rules{Mode: policy.Mode(mode), Allow: a.Allow, Ask: a.Ask, Deny: a.Deny, Grants: grants}
 }
 
-// Plugin is a third party's plugin.
+// Plugin is a third party's plugin or, without a command, the settings of a built-in one.
 type Plugin struct {
 	Command  []string       `toml:"command"`
+	Enabled  *bool          `toml:"enabled"`
 	Trusted  bool           `toml:"trusted"`
+	Guard    bool           `toml:"guard"`
+	Timeout  *float64       `toml:"timeout" min:"0"`
+	Env      []string       `toml:"env" format:"variable"`
+	Secrets  []string       `toml:"secrets" format:"variable"`
+	SHA256   string         `toml:"sha256"`
 	Settings map[string]any `toml:"settings"`
 }

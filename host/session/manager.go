@@ -71,7 +71,7 @@ func Open(host Host) (_ *Manager, err error) {
 		return nil, err
 	}
 	m.plugins = supervisor.New(supervisor.Options{
-		Builtins: host.Builtins, External: host.Config.Plugins, SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
+		Builtins: host.Builtins, Specs: supervisor.Specs(host.Config), SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
 	m.grants = &grants{store: m.store}
 	err = m.store.Write(func(tx *store.Tx) (err error) {

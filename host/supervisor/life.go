@@ -52,7 +52,6 @@ func (p *Plugin) start(ctx context.Context) (*life, error) {
 func (p *Plugin) live(ctx context.Context, l *life) {
 	options := p.supervisor.options
 	cmd := p.command()
-	cmd.Env = []string{}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)

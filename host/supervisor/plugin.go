@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/sdk"
@@ -59,9 +59,14 @@ func (s *Supervisor) builtin(source *sdk.Plugin) *Plugin {
 	return p
 }
 
-func (s *Supervisor) external(name string, settings config.Plugin) *Plugin {
+func (s *Supervisor) external(settings Spec) *Plugin {
+	name := settings.Name
 	p := &Plugin{Name: name, supervisor: s, discovered: make(chan struct{})}
-	p.command = func() *exec.Cmd { return self.Kept(settings.Command...) }
+	p.command = func() *exec.Cmd {
+		cmd := self.Kept(settings.Command...)
+		cmd.Env = slices.Clone(settings.ExtraEnv)
+		return cmd
+	}
 	if encoded, err := json.Marshal(settings.Settings); err == nil && settings.Settings != nil {
 		p.settings = string(encoded)
 	}

@@ -3,13 +3,10 @@ package supervisor
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/sdk"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
@@ -18,7 +15,7 @@ import (
 // Options are what the supervisor needs from the host.
 type Options struct {
 	Builtins []*sdk.Plugin
-	External map[string]config.Plugin
+	Specs    []Spec
 	// SocketDir is a private folder with a short path.
 	SocketDir string
 	Log       hclog.Logger
@@ -41,8 +38,10 @@ func New(options Options) *Supervisor {
 	for _, builtin := range options.Builtins {
 		s.plugins = append(s.plugins, s.builtin(builtin))
 	}
-	for _, name := range slices.Sorted(maps.Keys(options.External)) {
-		s.plugins = append(s.plugins, s.external(name, options.External[name]))
+	for _, spec := range options.Specs {
+		if len(spec.Command) > 0 {
+			s.plugins = append(s.plugins, s.external(spec))
+		}
 	}
 	return s
 }

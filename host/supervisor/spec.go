@@ -1,0 +1,51 @@
+package supervisor
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sidecar/sidecar/host/config"
+)
+
+// defaultTimeout bounds a call of an external plugin.
+const defaultTimeout = 5 * time.Minute
+
+// Spec describes a plugin, whichever table of the settings it came from.
+type Spec struct {
+	Name string
+	// Command runs under a keeper. It is empty for a built-in plugin.
+	Command []string
+	// ExtraEnv is NAME=value. With Command and its files, it keys the cached manifest.
+	ExtraEnv []string
+	// Env and Secrets name variables of the host or its .env that the plugin gets.
+	Env, Secrets []string
+
+	Disabled, Trusted, Guard bool
+	// Timeout is 0 for no limit.
+	Timeout  time.Duration
+	SHA256   string
+	Settings map[string]any
+}
+
+// Specs is the one place where settings become plugins.
+func Specs(cfg *config.Config) (specs []Spec) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
+		specs = append(specs, NewSpec(name, cfg.Plugins[name]))
+	}
+	return specs
+}
+
+// NewSpec fills in the defaults of a [plugins.NAME] table.
+func NewSpec(name string, table config.Plugin) Spec {
+	spec := Spec{
+		Name: name, Command: table.Command, Env: table.Env, Secrets: table.Secrets, SHA256: table.SHA256, Settings: table.Settings,
+		Disabled: table.Enabled != nil && !*table.Enabled, Trusted: table.Trusted, Guard: table.Guard,
+	}
+	if table.Timeout != nil {
+		spec.Timeout = time.Duration(*table.Timeout * float64(time.Second))
+	} else if len(table.Command) > 0 {
+		spec.Timeout = defaultTimeout
+	}
+	return spec
+}

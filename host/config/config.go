@@ -12,6 +12,7 @@ type Config struct {
 	Server    Server            `toml:"server"`
 	Log       Log               `toml:"log"`
 	Model     Model             `toml:"model"`
+	Models    map[string]Model  `toml:"models"`
 	Agent     Agent             `toml:"agent"`
 	Approvals Approvals         `toml:"approvals"`
 	Plugins   map[string]Plugin `toml:"plugins"`
@@ -24,14 +25,6 @@ type Server struct {
 
 type Log struct {
 	Level string `toml:"level" enum:"trace,debug,info,warn,error"`
-}
-
-type Model struct {
-	Provider     string  `toml:"provider" enum:"openai"`
-	BaseURL      string  `toml:"base_url" format:"url"`
-	Name         string  `toml:"name"`
-	APIKeyEnv    string  `toml:"api_key_env" format:"variable"`
-	StallTimeout float64 `toml:"stall_timeout" min:"0"`
 }
 
 type Agent struct {

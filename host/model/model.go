@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/model/api"
 	"github.com/sidecar/sidecar/host/model/openai"
 )
@@ -36,6 +37,22 @@ var discovered sync.Map
 type Client struct {
 	server       api.Endpoint
 	name, effort string
+	settings     config.Model
+}
+
+// ContextWindow is the tokens that the model can hold: as configured, else as the server's list of models says, else 0.
+func (c *Client) ContextWindow() int { return c.settings.ContextWindow }
+
+// MaxOutput is the configured limit on a reply's tokens, or 0.
+func (c *Client) MaxOutput() int { return c.settings.MaxOutput }
+
+// Overflow reports whether a request was too large for the model's context.
+// limit is the size of that context if the server gave it, else 0.
+func Overflow(err error) (limit int, ok bool) {
+	if failure, ok := errors.AsType[*api.Error](err); ok {
+		return failure.Window, failure.Overflow
+	}
+	return 0, false
 }
 
 // Name is the model's name, or "default" while the server has not been asked for one.

@@ -13,7 +13,7 @@ import (
 
 // environment has only the given variables, as far as a model is concerned.
 func environment(t testing.TB, dotenv string) *config.Env {
-	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL"} {
+	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"} {
 		t.Setenv(name, "")
 	}
 	path := filepath.Join(t.TempDir(), ".env")

@@ -42,5 +42,5 @@ type Reply struct {
 	Truncated bool // it hit the output limit
 }
 
-// Usage counts tokens. It is zero if the server did not say.
+// Usage counts tokens. It is zero if the server did not say. Input is the whole prompt, cached tokens included.
 type Usage struct{ Input, Output int }

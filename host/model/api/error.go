@@ -26,6 +26,8 @@ type Error struct {
 	Status    int    // the HTTP status, or the one that an error in a stream stands for; else 0
 	Detail    string // the server's own words
 	Temporary bool
+	Overflow  bool // the request was too large for the model's context
+	Window    int  // the size of that context, if the server said
 
 	url, what, mend string
 	retryAfter      *time.Duration
@@ -73,7 +75,9 @@ func Reported(body []byte) error {
 	if status >= 400 && status < 600 {
 		permanent = !isTemporary(status, code)
 	}
-	return &Error{Status: status, what: "reported an error", Detail: detail, mend: mendLater, Temporary: !permanent}
+	failure := &Error{Status: status, what: "reported an error", Detail: detail, mend: mendLater, Temporary: !permanent}
+	failure.noteOverflow(body)
+	return failure
 }
 
 func isTemporary(status int, code string) bool {
@@ -106,6 +110,7 @@ func (e Endpoint) refusal(response *http.Response, body []byte) *Error {
 	default:
 		failure.mend = "check that the model exists, supports tools and has room for this session"
 	}
+	failure.noteOverflow(body)
 	return failure
 }
 
@@ -155,9 +160,11 @@ func publicURL(address string) string {
 }
 
 // printable makes a server's words one short line without the key or control characters.
-func printable(text, key string) string {
-	if len(key) >= 4 { // a shorter one is a placeholder, and part of ordinary words
-		text = strings.ReplaceAll(text, key, "[key]")
+func printable(text string, keys []string) string {
+	for _, key := range keys {
+		if len(key) >= 4 { // a shorter one is a placeholder, and part of ordinary words
+			text = strings.ReplaceAll(text, key, "[key]")
+		}
 	}
 	if len(text) > maxDetail {
 		text = text[:maxDetail] + "…"

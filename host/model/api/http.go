@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -50,6 +51,8 @@ type Endpoint struct {
 	BaseURL string
 	Key     string
 	KeyMend string        // what the user should do if the key is refused
+	Header  http.Header   // the user's own, which win over ours
+	Secrets []string      // the secret values among those
 	Stall   time.Duration // the longest silence; 0 for no limit
 }
 
@@ -67,7 +70,7 @@ func (e Endpoint) Do(ctx context.Context, path string, header http.Header, paylo
 	if !ok {
 		failure = networkError(err)
 	}
-	failure.url, failure.Detail = publicURL(address), printable(failure.Detail, e.Key)
+	failure.url, failure.Detail = publicURL(address), printable(failure.Detail, append([]string{e.Key}, e.Secrets...))
 	return failure
 }
 
@@ -91,6 +94,7 @@ func (e Endpoint) exchange(ctx context.Context, address string, header http.Head
 		header.Set("Content-Type", "application/json")
 	}
 	header.Set("User-Agent", "sidecar")
+	maps.Copy(header, e.Header)
 	request, err := http.NewRequestWithContext(life, method, address, bytes.NewReader(payload))
 	if err != nil {
 		return err

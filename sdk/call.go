@@ -28,6 +28,8 @@ type Call struct {
 	ScratchDir string
 	// Tools are the names that [Call.CallTool] accepts.
 	Tools []string
+	// Sandbox limits the programs that a built-in tool starts; nil if they run as the user.
+	Sandbox *Sandbox
 
 	wire     *pluginpb.Call
 	exchange *exchange // nil outside Run and Middleware
@@ -36,6 +38,9 @@ type Call struct {
 // Result is the outcome of a call. Use it for images or to mark a failure;
 // otherwise return a plain value from Run.
 type Result = pluginpb.Result
+
+// Sandbox is what a confined program may touch.
+type Sandbox = pluginpb.Sandbox
 
 // Image is a picture in a [Result].
 type Image = pluginpb.Image
@@ -55,7 +60,7 @@ func newCall(wire *pluginpb.Call, exchange *exchange) *Call {
 	call := &Call{
 		ID: wire.Id, Tool: wire.Tool, Args: json.RawMessage(wire.ArgsJson), SessionID: wire.SessionId,
 		Project: wire.Project, Dir: wire.Dir, Credentials: wire.Credentials, ScratchDir: wire.ScratchDir,
-		Tools: wire.Tools, wire: wire, exchange: exchange,
+		Tools: wire.Tools, Sandbox: wire.Sandbox, wire: wire, exchange: exchange,
 	}
 	for _, entry := range wire.Env {
 		call.Env = append(call.Env, string(entry))

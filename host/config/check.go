@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -35,6 +36,10 @@ func checkText(text string, tag reflect.StructTag) (clean, want string) {
 	case "variable":
 		if text != "" && !IsVariable(text) {
 			return "", "the name of a variable, such as OPENAI_API_KEY; the key itself goes in .env"
+		}
+	case "path":
+		if !filepath.IsAbs(text) && !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "~/") {
+			return "", "a path that starts with / or ~/"
 		}
 	case "address":
 		_, port, _ := net.SplitHostPort(text)

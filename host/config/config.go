@@ -6,7 +6,7 @@ import "github.com/sidecar/sidecar/host/policy"
 // Config is sidecar.toml laid over the embedded defaults. That file explains each setting.
 //
 // A new setting needs a field here and a line there. Tags narrow what it takes:
-// enum:"a,b", min:"1", and format:"url", "variable" or "address". On a list or
+// enum:"a,b", min:"1", and format:"url", "variable", "path" or "address". On a list or
 // a map they apply to each element.
 type Config struct {
 	Server    Server            `toml:"server"`
@@ -15,6 +15,7 @@ type Config struct {
 	Models    map[string]Model  `toml:"models"`
 	Agent     Agent             `toml:"agent"`
 	Approvals Approvals         `toml:"approvals"`
+	Sandbox   Sandbox           `toml:"sandbox"`
 	Plugins   map[string]Plugin `toml:"plugins"`
 }
 
@@ -42,6 +43,12 @@ type Approvals struct {
 // Rules are the user's rules, under a mode.
 func (a Approvals) Rules(mode string, grants []policy.Grant) policy.Rules {
 	return policy.Rules{Mode: policy.Mode(mode), Allow: a.Allow, Ask: a.Ask, Deny: a.Deny, Grants: grants}
+}
+
+type Sandbox struct {
+	Enabled  bool     `toml:"enabled"`
+	Writable []string `toml:"writable" format:"path"`
+	Network  bool     `toml:"network"`
 }
 
 // Plugin is a third party's plugin or, without a command, the settings of a built-in one.

@@ -29,6 +29,10 @@ type call struct {
 
 	request *consent.Request // the latest; nil if none was needed or it is void
 
+	limits     *pluginpb.Sandbox // nil unless it runs confined
+	withheld   []string          // exports that do not reach the session
+	gitChanges []string          // those that its card showed
+
 	record wire.CallRecord
 	shell  *pluginpb.ShellState
 	result *pluginpb.Result // once set, the call goes no further
@@ -68,7 +72,7 @@ func (c *call) message() *pluginpb.Call {
 	message := &pluginpb.Call{
 		Id: c.ID, Tool: c.Name, ArgsJson: c.args.JSON, SessionId: c.setting.SessionID,
 		Project: scope.Project, Dir: scope.Dir, Paths: c.paths, ScratchDir: c.setting.ScratchDir,
-		Tools: slices.DeleteFunc(c.setting.Tools.Names(), c.within),
+		Tools: slices.DeleteFunc(c.setting.Tools.Names(), c.within), Sandbox: c.limits,
 	}
 	if len(c.paths) > 0 {
 		message.Credentials = policy.Credentials(scope)

@@ -43,6 +43,7 @@ func (b *batch) card(c *call) wire.Prompt {
 			Reason: string(effect.Reason), Text: b.showLine(text),
 		})
 	}
+	b.addGitChanges(c, &card)
 	for _, grant := range c.judgement.Grants {
 		card.Covers = append(card.Covers, b.showLine(grant.Describe()))
 	}

@@ -16,6 +16,7 @@ func (b *batch) execute(c *call) error {
 	if permit == nil {
 		return b.recordEnd(c)
 	}
+	c.record.Confined = b.confines(c)
 	if err := b.recordStart(c); err != nil {
 		return err
 	}

@@ -84,6 +84,9 @@ func (c *call) analyse(ctx context.Context) error {
 	if !believed {
 		add(policy.Undeclared(c.Name, scope))
 	}
+	if name := c.tool.Argument(pluginpb.Meaning_MEANING_UNCONFINED); name != "" && c.args.Fields[name] == true {
+		c.analysis.Effects = append(c.analysis.Effects, policy.Unconfined())
+	}
 	return nil
 }
 

@@ -18,7 +18,7 @@ var errContinuedTwice = errors.New("the continuation has already been used; a ca
 
 // runThroughMiddleware sets the call's result.
 func (b *batch) runThroughMiddleware(ctx context.Context, c *call, permit *consent.Permit) {
-	next := func(ctx context.Context) *pluginpb.Result { return b.runTool(ctx, c, permit) }
+	next := b.inSandbox(c, func(ctx context.Context) *pluginpb.Result { return b.runTool(ctx, c, permit) })
 	plugins := b.Plugins.Middleware()
 	for i := len(plugins) - 1; i >= 0; i-- {
 		next = wrap(plugins[i], c, next)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/policy"
+	"github.com/sidecar/sidecar/host/sandbox"
 	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/supervisor"
 	"github.com/sidecar/sidecar/host/tool"
@@ -39,6 +40,7 @@ type Setting struct {
 	Rules      policy.Rules
 	Tools      tool.Set
 	ScratchDir string
+	Caches     sandbox.Caches
 }
 
 // End is what a finished call leaves behind.
@@ -56,6 +58,7 @@ type Pipeline struct {
 	Interrupts *Interrupts
 	Plugins    *supervisor.Supervisor
 	Secrets    *secret.Set
+	Sandbox    *sandbox.Sandbox
 	// Batch asks about all calls of a reply before any of them runs.
 	Batch bool
 	// Unattended denies what would ask.

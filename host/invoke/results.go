@@ -97,6 +97,9 @@ func (c *call) annotate() {
 	if c.lostDir != "" {
 		notes["note"] = fmt.Sprintf("The working directory %s no longer exists; it is now %s.", c.lostDir, c.setting.Scope.Dir)
 	}
+	if len(c.withheld) > 0 {
+		notes["exports"] = c.withheldNote()
+	}
 	runs := c.runsCommand() || c.runsCode()
 	if runs && c.approved() && c.record.ID != 0 {
 		end := "."

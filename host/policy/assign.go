@@ -40,15 +40,19 @@ func (w *walker) isWorkspace(name string) bool { return w.inProject(name) || w.i
 
 func (w *walker) checkVariable(name, value string) {
 	w.checkSubscript(value)
-	if value == "" || among(value, harmlessCommands) {
-		return
-	}
-	loads := func(option string) bool { return hasHole(option) || fits(option, loadingOptions) }
-	if fits(name, codeVariables) || among(name, commandVariables) ||
-		among(name, "PS4 ENV") && strings.ContainsAny(value, "$`/") ||
-		among(name, optionVariables) && slices.ContainsFunc(strings.Fields(value), loads) {
+	if loadsCode(name, value) {
 		w.flagVariable(name, value)
 	}
+}
+
+func loadsCode(name, value string) bool {
+	if value == "" || among(value, harmlessCommands) {
+		return false
+	}
+	loads := func(option string) bool { return hasHole(option) || fits(option, loadingOptions) }
+	return fits(name, codeVariables) || among(name, commandVariables) ||
+		among(name, "PS4 ENV") && strings.ContainsAny(value, "$`/") ||
+		among(name, optionVariables) && slices.ContainsFunc(strings.Fields(value), loads)
 }
 
 func (w *walker) flagVariable(name, value string) {

@@ -22,6 +22,7 @@ type Scope struct {
 	Dir      string            // working directory
 	Home     string            // the user's home folder
 	HostHome string            // sidecar's own home, which counts as a credential
+	Scratch  string            // the session's folder in HostHome, which may be read
 	Env      map[string]string // never modified
 	Remote   bool              // paths are on another machine, so the local disk says nothing about them
 }

@@ -49,6 +49,12 @@ func (p *places) toolPath(name string) string {
 
 func (p *places) inProject(name string) bool { return within(name, p.project) }
 
+// inScratch does not follow links below the host's home, so that none can widen it.
+func (p *places) inScratch(name string) bool {
+	rest, ok := strings.CutPrefix(p.scope.Scratch, p.scope.HostHome)
+	return ok && rest != "" && within(name, p.hostHome+filepath.ToSlash(rest))
+}
+
 // inTemp reports whether name is scratch space. A home or a project that lies
 // in a temp folder is not.
 func (p *places) inTemp(name string) bool {
@@ -111,6 +117,8 @@ func (p *places) risk(u use, spelled, real string) Reason {
 	case fits(real, "/dev/tcp/* /dev/udp/*"):
 		return ReasonUpload
 	case u == listing && strings.Contains(real, everything):
+		return ""
+	case u <= readingTree && p.inScratch(real):
 		return ""
 	case p.isCredential(real, tree) || spelled != real && p.isCredential(spelled, false):
 		return ReasonCredentials

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sidecar/sidecar/host/invoke"
 	"github.com/sidecar/sidecar/host/policy"
+	"github.com/sidecar/sidecar/host/sandbox"
 	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
@@ -19,6 +20,7 @@ type shell struct {
 	client  map[string]string
 	exports map[string]*string
 	env     map[string]string // the result; nil until it is needed
+	caches  sandbox.Caches    // set with env
 }
 
 // callHost is the session as the running turn's pipeline sees it.
@@ -26,12 +28,13 @@ type callHost struct{ *Session }
 
 func (s callHost) Setting(ctx context.Context) invoke.Setting {
 	m, env := s.manager, s.environment(ctx)
+	scratch := m.Home.Join("scratch", s.ID)
 	s.mu.Lock()
-	row := s.row
+	row, caches := s.row, s.shell.caches
 	s.mu.Unlock()
 	return invoke.Setting{
-		SessionID: s.ID, Tools: s.Tools(), ScratchDir: m.Home.Join("scratch", s.ID),
-		Scope: policy.Scope{Project: row.Project, Dir: row.State.Dir, Home: m.userHome, HostHome: string(m.Home), Env: env},
+		SessionID: s.ID, Tools: s.Tools(), ScratchDir: scratch, Caches: caches,
+		Scope: policy.Scope{Project: row.Project, Dir: row.State.Dir, Home: m.userHome, HostHome: string(m.Home), Scratch: scratch, Env: env},
 		Rules: m.Config.Approvals.Rules(mode(row.State), m.grants.holding(s.ID, row.Project)),
 	}
 }
@@ -44,11 +47,18 @@ func (s *Session) environment(ctx context.Context) map[string]string {
 		return from.env
 	}
 	env := s.manager.environ.Build(ctx, from.client, from.exports)
+	var caches sandbox.Caches
+	if box := s.manager.sandbox; box.On() {
+		caches = sandbox.FindCaches(s.manager.environ.Build(ctx, from.client, nil))
+		if from.exports["TMPDIR"] == nil {
+			env["TMPDIR"] = box.TempDir(s.ID)
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Not if the wait for the login shell was cut short, or a client handed over another environment.
 	if ctx.Err() == nil && maps.Equal(from.client, s.shell.client) {
-		s.shell.env = env
+		s.shell.env, s.shell.caches = env, caches
 	}
 	return env
 }

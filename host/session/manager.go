@@ -16,6 +16,7 @@ import (
 	"github.com/sidecar/sidecar/host/environ"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/sandbox"
 	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/supervisor"
@@ -47,6 +48,7 @@ type Manager struct {
 	store    *store.Store
 	plugins  *supervisor.Supervisor
 	environ  *environ.Source
+	sandbox  *sandbox.Sandbox
 	grants   *grants
 	activity activity
 	startDir string
@@ -66,6 +68,7 @@ func Open(host Host) (_ *Manager, err error) {
 	m.startDir, _ = os.Getwd()       // if it is gone, session.create says so
 	m.userHome, _ = os.UserHomeDir() // SIDECAR_HOME can stand in for it
 	m.learnKeys()
+	m.sandbox = sandbox.New(host.Config.Sandbox, string(host.Home), m.userHome, host.SocketDir)
 	m.environ = environ.NewSource(append(model.KeyNames(m.Config), TokenVariable), m.Secrets)
 	if m.store, err = store.Open(host.Home.Database()); err != nil {
 		return nil, err
@@ -110,6 +113,7 @@ func (m *Manager) Close() {
 	m.stop()
 	m.activity.turns.Wait()
 	m.plugins.Stop()
+	m.sandbox.Sweep()
 	m.store.Close()
 }
 

@@ -81,7 +81,7 @@ func (s *Session) run(t *turn, userCalls []transcript.Call) agent.Outcome {
 	m, ctx := s.manager, t.interrupts.SinceStart()
 	m.plugins.Discovered(ctx)
 	pipeline := &invoke.Pipeline{
-		Session: callHost{s}, Desk: s.desk, Interrupts: t.interrupts, Plugins: m.plugins, Secrets: m.Secrets,
+		Session: callHost{s}, Desk: s.desk, Interrupts: t.interrupts, Plugins: m.plugins, Secrets: m.Secrets, Sandbox: m.sandbox,
 		Batch: s.options.Batch, Unattended: t.input.Body.Unattended,
 		RequestTimeout: time.Duration(m.Config.Approvals.Timeout * float64(time.Second)),
 	}

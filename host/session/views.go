@@ -19,7 +19,7 @@ func (s *Session) info() wire.Info {
 	info := wire.Info{
 		DesktopProtocol: wire.Subprotocol, Source: s.row.Source, Title: s.row.Title, Model: s.modelName(),
 		ProfileID: string(s.manager.Home), ProfileName: "default", Cwd: s.row.Project,
-		ApprovalMode: mode(s.row.State), Tools: map[string][]string{},
+		ApprovalMode: mode(s.row.State), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
 	}
 	for _, t := range s.Tools() {
 		info.Tools[t.Toolset] = append(info.Tools[t.Toolset], t.Name)

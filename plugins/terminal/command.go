@@ -10,6 +10,7 @@ import (
 	"github.com/sidecar/sidecar/plugins/internal/jobs"
 	"github.com/sidecar/sidecar/plugins/internal/output"
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/sandbox"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -38,6 +39,7 @@ type commandArgs struct {
 	Background bool   `json:"background,omitempty" jsonschema:"Return at once with a session_id for the process tool. The job has no timeout."`
 	PTY        bool   `json:"pty,omitempty" jsonschema:"Run in a pseudo-terminal, for programs that need one. To type into it, also set background."`
 	Notify     bool   `json:"notify_on_complete,omitempty" jsonschema:"With background: be told when the job ends, instead of polling."`
+	Unconfined bool   `json:"unconfined,omitempty" sidecar:"unconfined" jsonschema:"Run outside the sandbox, which always asks the user. Only for a command that the sandbox has stopped."`
 }
 
 type commandResult struct {
@@ -49,6 +51,7 @@ type commandResult struct {
 	JobID      string  `json:"session_id,omitempty"`
 	PID        int32   `json:"pid,omitempty"`
 	Note       string  `json:"note,omitempty"`
+	Sandbox    string  `json:"sandbox,omitempty"`
 }
 
 func (a commandArgs) check() error {
@@ -118,6 +121,7 @@ func (t terminal) runForeground(ctx context.Context, call *sdk.Call, args comman
 		reply.Note = "The command left processes running. Follow or kill them with the process tool and this session_id."
 	}
 	reply.Output, reply.OutputFile = capture.Finish(ending)
+	reply.Sandbox = sandbox.Explain(call.Sandbox, reply.Output, reply.ExitCode != 0)
 	changes := shell.changes()
 	if changes != nil {
 		if args.Workdir != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sidecar/sidecar/plugins/internal/jobs"
 	"github.com/sidecar/sidecar/plugins/internal/output"
+	"github.com/sidecar/sidecar/plugins/internal/sandbox"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -95,7 +96,15 @@ func summary(status *sdk.Job) fields {
 }
 
 func pollJob(_ context.Context, job *jobs.Job, _ processArgs) *sdk.Result {
-	return result(summary(job.Status()), false)
+	status := job.Status()
+	return result(withSandboxNote(job, status, summary(status)), false)
+}
+
+func withSandboxNote(job *jobs.Job, status *sdk.Job, reply fields) fields {
+	if note := sandbox.Explain(job.Sandbox, status.OutputTail, status.ExitCode != 0); note != "" {
+		reply["sandbox"] = note
+	}
+	return reply
 }
 
 func readLog(_ context.Context, job *jobs.Job, args processArgs) *sdk.Result {
@@ -147,7 +156,7 @@ func waitForJob(ctx context.Context, job *jobs.Job, args processArgs) *sdk.Resul
 	if dropped > 0 || len(text) < len(all) {
 		text = cutNote + text
 	}
-	reply := withStatus(status, fields{"output": text})
+	reply := withSandboxNote(job, status, withStatus(status, fields{"output": text}))
 	interrupted := status.Running && ctx.Err() != nil
 	if interrupted {
 		reply["status"] = "interrupted"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sidecar/sidecar/plugins/internal/jobs"
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/sandbox"
 	"github.com/sidecar/sidecar/sdk"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
@@ -35,6 +36,11 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 	if err != nil {
 		return nil, err
 	}
+	ruleset, err := sandbox.Ruleset(call.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = ruleset.Close() }() // harmless for nil
 	ours, theirs, err := openStreams(args)
 	defer closeAll(theirs)
 	if err != nil {
@@ -45,9 +51,9 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 	spec := jobs.Spec{
 		Spec: proctree.Spec{
 			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args)},
-			Dir: s.dir, Env: s.env, Files: theirs, Terminal: args.PTY,
+			Dir: s.dir, Env: s.env, Files: theirs, Terminal: args.PTY, Ruleset: ruleset,
 		},
-		Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify,
+		Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify, Sandbox: call.Sandbox,
 	}
 	switch {
 	case args.PTY:

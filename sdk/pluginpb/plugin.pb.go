@@ -394,7 +394,10 @@ type Call struct {
 	// The plugin's own settings from sidecar.toml, as an object.
 	SettingsJson string `protobuf:"bytes,11,opt,name=settings_json,json=settingsJson,proto3" json:"settings_json,omitempty"`
 	// The tools that this call may call back.
-	Tools         []string `protobuf:"bytes,12,rep,name=tools,proto3" json:"tools,omitempty"`
+	Tools []string `protobuf:"bytes,12,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The limits for the programs that this call starts; unset if they run as the
+	// user. Sent to built-in plugins only.
+	Sandbox       *Sandbox `protobuf:"bytes,13,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +516,130 @@ func (x *Call) GetTools() []string {
 	return nil
 }
 
+func (x *Call) GetSandbox() *Sandbox {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
+// Everything may be read and nothing written, except as listed. Paths are
+// absolute, cover what lies below them, and need not exist.
+type Sandbox struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Neither read nor written, even inside a readable or writable path.
+	Hidden []string `protobuf:"bytes,1,rep,name=hidden,proto3" json:"hidden,omitempty"`
+	// Not written, even inside a writable path.
+	Guarded []string `protobuf:"bytes,2,rep,name=guarded,proto3" json:"guarded,omitempty"`
+	// Readable although it lies inside a hidden path.
+	Readable []string `protobuf:"bytes,3,rep,name=readable,proto3" json:"readable,omitempty"`
+	Writable []string `protobuf:"bytes,4,rep,name=writable,proto3" json:"writable,omitempty"`
+	// Folders below which anything may be changed, without exception. Gives no right to read.
+	WriteBelow []string `protobuf:"bytes,5,rep,name=write_below,json=writeBelow,proto3" json:"write_below,omitempty"`
+	// Folders below which empty folders may be made and removed.
+	FoldersBelow []string `protobuf:"bytes,6,rep,name=folders_below,json=foldersBelow,proto3" json:"folders_below,omitempty"`
+	// Any Unix socket that is not hidden may be reached, not just those in writable paths.
+	Sockets bool `protobuf:"varint,7,opt,name=sockets,proto3" json:"sockets,omitempty"`
+	Offline bool `protobuf:"varint,8,opt,name=offline,proto3" json:"offline,omitempty"`
+	// What is unusual about these limits, for the model to read if they stop the call.
+	Caveat        string `protobuf:"bytes,9,opt,name=caveat,proto3" json:"caveat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sandbox) Reset() {
+	*x = Sandbox{}
+	mi := &file_plugin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sandbox) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sandbox) ProtoMessage() {}
+
+func (x *Sandbox) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
+func (*Sandbox) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Sandbox) GetHidden() []string {
+	if x != nil {
+		return x.Hidden
+	}
+	return nil
+}
+
+func (x *Sandbox) GetGuarded() []string {
+	if x != nil {
+		return x.Guarded
+	}
+	return nil
+}
+
+func (x *Sandbox) GetReadable() []string {
+	if x != nil {
+		return x.Readable
+	}
+	return nil
+}
+
+func (x *Sandbox) GetWritable() []string {
+	if x != nil {
+		return x.Writable
+	}
+	return nil
+}
+
+func (x *Sandbox) GetWriteBelow() []string {
+	if x != nil {
+		return x.WriteBelow
+	}
+	return nil
+}
+
+func (x *Sandbox) GetFoldersBelow() []string {
+	if x != nil {
+		return x.FoldersBelow
+	}
+	return nil
+}
+
+func (x *Sandbox) GetSockets() bool {
+	if x != nil {
+		return x.Sockets
+	}
+	return false
+}
+
+func (x *Sandbox) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
+}
+
+func (x *Sandbox) GetCaveat() string {
+	if x != nil {
+		return x.Caveat
+	}
+	return ""
+}
+
 type HostMessage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
@@ -527,7 +654,7 @@ type HostMessage struct {
 
 func (x *HostMessage) Reset() {
 	*x = HostMessage{}
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -539,7 +666,7 @@ func (x *HostMessage) String() string {
 func (*HostMessage) ProtoMessage() {}
 
 func (x *HostMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[5]
+	mi := &file_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -552,7 +679,7 @@ func (x *HostMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostMessage.ProtoReflect.Descriptor instead.
 func (*HostMessage) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{5}
+	return file_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *HostMessage) GetMessage() isHostMessage_Message {
@@ -627,7 +754,7 @@ type PluginMessage struct {
 
 func (x *PluginMessage) Reset() {
 	*x = PluginMessage{}
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +766,7 @@ func (x *PluginMessage) String() string {
 func (*PluginMessage) ProtoMessage() {}
 
 func (x *PluginMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[6]
+	mi := &file_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +779,7 @@ func (x *PluginMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginMessage.ProtoReflect.Descriptor instead.
 func (*PluginMessage) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{6}
+	return file_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PluginMessage) GetMessage() isPluginMessage_Message {
@@ -739,7 +866,7 @@ type Callback struct {
 
 func (x *Callback) Reset() {
 	*x = Callback{}
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +878,7 @@ func (x *Callback) String() string {
 func (*Callback) ProtoMessage() {}
 
 func (x *Callback) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[7]
+	mi := &file_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +891,7 @@ func (x *Callback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Callback.ProtoReflect.Descriptor instead.
 func (*Callback) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{7}
+	return file_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Callback) GetId() uint64 {
@@ -798,7 +925,7 @@ type Proceed struct {
 
 func (x *Proceed) Reset() {
 	*x = Proceed{}
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +937,7 @@ func (x *Proceed) String() string {
 func (*Proceed) ProtoMessage() {}
 
 func (x *Proceed) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[8]
+	mi := &file_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +950,7 @@ func (x *Proceed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proceed.ProtoReflect.Descriptor instead.
 func (*Proceed) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{8}
+	return file_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Proceed) GetId() uint64 {
@@ -846,7 +973,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +985,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[9]
+	mi := &file_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +998,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{9}
+	return file_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reply) GetId() uint64 {
@@ -915,7 +1042,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -927,7 +1054,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[10]
+	mi := &file_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -940,7 +1067,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{10}
+	return file_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Result) GetText() string {
@@ -1002,7 +1129,7 @@ type Image struct {
 
 func (x *Image) Reset() {
 	*x = Image{}
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1014,7 +1141,7 @@ func (x *Image) String() string {
 func (*Image) ProtoMessage() {}
 
 func (x *Image) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[11]
+	mi := &file_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1027,7 +1154,7 @@ func (x *Image) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Image.ProtoReflect.Descriptor instead.
 func (*Image) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{11}
+	return file_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Image) GetMime() string {
@@ -1056,7 +1183,7 @@ type ShellState struct {
 
 func (x *ShellState) Reset() {
 	*x = ShellState{}
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1068,7 +1195,7 @@ func (x *ShellState) String() string {
 func (*ShellState) ProtoMessage() {}
 
 func (x *ShellState) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[12]
+	mi := &file_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1081,7 +1208,7 @@ func (x *ShellState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShellState.ProtoReflect.Descriptor instead.
 func (*ShellState) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{12}
+	return file_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ShellState) GetDir() string {
@@ -1116,7 +1243,7 @@ type Description struct {
 
 func (x *Description) Reset() {
 	*x = Description{}
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1128,7 +1255,7 @@ func (x *Description) String() string {
 func (*Description) ProtoMessage() {}
 
 func (x *Description) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[13]
+	mi := &file_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1141,7 +1268,7 @@ func (x *Description) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Description.ProtoReflect.Descriptor instead.
 func (*Description) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{13}
+	return file_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Description) GetClaims() []*Claim {
@@ -1169,7 +1296,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1308,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[14]
+	mi := &file_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1321,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{14}
+	return file_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Claim) GetAccess() Access {
@@ -1220,7 +1347,7 @@ type Diff struct {
 
 func (x *Diff) Reset() {
 	*x = Diff{}
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1232,7 +1359,7 @@ func (x *Diff) String() string {
 func (*Diff) ProtoMessage() {}
 
 func (x *Diff) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[15]
+	mi := &file_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1245,7 +1372,7 @@ func (x *Diff) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diff.ProtoReflect.Descriptor instead.
 func (*Diff) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{15}
+	return file_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Diff) GetUnified() string {
@@ -1267,7 +1394,7 @@ type HookReply struct {
 
 func (x *HookReply) Reset() {
 	*x = HookReply{}
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1406,7 @@ func (x *HookReply) String() string {
 func (*HookReply) ProtoMessage() {}
 
 func (x *HookReply) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[16]
+	mi := &file_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1419,7 @@ func (x *HookReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookReply.ProtoReflect.Descriptor instead.
 func (*HookReply) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HookReply) GetArgsJson() string {
@@ -1327,7 +1454,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1339,7 +1466,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[17]
+	mi := &file_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1352,7 +1479,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Job) GetId() string {
@@ -1427,7 +1554,7 @@ type JobList struct {
 
 func (x *JobList) Reset() {
 	*x = JobList{}
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1439,7 +1566,7 @@ func (x *JobList) String() string {
 func (*JobList) ProtoMessage() {}
 
 func (x *JobList) ProtoReflect() protoreflect.Message {
-	mi := &file_plugin_proto_msgTypes[18]
+	mi := &file_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1452,7 +1579,7 @@ func (x *JobList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobList.ProtoReflect.Descriptor instead.
 func (*JobList) Descriptor() ([]byte, []int) {
-	return file_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *JobList) GetJobs() []*Job {
@@ -1487,7 +1614,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\bpreviews\x18\x06 \x01(\bR\bpreviews\x1aW\n" +
 	"\rMeaningsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\x0e2\x1a.sidecar.plugin.v1.MeaningR\x05value:\x028\x01\"\x96\x03\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x1a.sidecar.plugin.v1.MeaningR\x05value:\x028\x01\"\xcc\x03\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
@@ -1503,11 +1630,23 @@ const file_plugin_proto_rawDesc = "" +
 	" \x01(\tR\n" +
 	"scratchDir\x12#\n" +
 	"\rsettings_json\x18\v \x01(\tR\fsettingsJson\x12\x14\n" +
-	"\x05tools\x18\f \x03(\tR\x05tools\x1a8\n" +
+	"\x05tools\x18\f \x03(\tR\x05tools\x124\n" +
+	"\asandbox\x18\r \x01(\v2\x1a.sidecar.plugin.v1.SandboxR\asandbox\x1a8\n" +
 	"\n" +
 	"PathsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaf\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x02\n" +
+	"\aSandbox\x12\x16\n" +
+	"\x06hidden\x18\x01 \x03(\tR\x06hidden\x12\x18\n" +
+	"\aguarded\x18\x02 \x03(\tR\aguarded\x12\x1a\n" +
+	"\breadable\x18\x03 \x03(\tR\breadable\x12\x1a\n" +
+	"\bwritable\x18\x04 \x03(\tR\bwritable\x12\x1f\n" +
+	"\vwrite_below\x18\x05 \x03(\tR\n" +
+	"writeBelow\x12#\n" +
+	"\rfolders_below\x18\x06 \x03(\tR\ffoldersBelow\x12\x18\n" +
+	"\asockets\x18\a \x01(\bR\asockets\x12\x18\n" +
+	"\aoffline\x18\b \x01(\bR\aoffline\x12\x16\n" +
+	"\x06caveat\x18\t \x01(\tR\x06caveat\"\xaf\x01\n" +
 	"\vHostMessage\x12/\n" +
 	"\x05start\x18\x01 \x01(\v2\x17.sidecar.plugin.v1.CallH\x00R\x05start\x122\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x18.sidecar.plugin.v1.EmptyH\x00R\x06cancel\x120\n" +
@@ -1609,7 +1748,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_plugin_proto_goTypes = []any{
 	(Meaning)(0),          // 0: sidecar.plugin.v1.Meaning
 	(Access)(0),           // 1: sidecar.plugin.v1.Access
@@ -1618,63 +1757,65 @@ var file_plugin_proto_goTypes = []any{
 	(*Manifest)(nil),      // 4: sidecar.plugin.v1.Manifest
 	(*Tool)(nil),          // 5: sidecar.plugin.v1.Tool
 	(*Call)(nil),          // 6: sidecar.plugin.v1.Call
-	(*HostMessage)(nil),   // 7: sidecar.plugin.v1.HostMessage
-	(*PluginMessage)(nil), // 8: sidecar.plugin.v1.PluginMessage
-	(*Callback)(nil),      // 9: sidecar.plugin.v1.Callback
-	(*Proceed)(nil),       // 10: sidecar.plugin.v1.Proceed
-	(*Reply)(nil),         // 11: sidecar.plugin.v1.Reply
-	(*Result)(nil),        // 12: sidecar.plugin.v1.Result
-	(*Image)(nil),         // 13: sidecar.plugin.v1.Image
-	(*ShellState)(nil),    // 14: sidecar.plugin.v1.ShellState
-	(*Description)(nil),   // 15: sidecar.plugin.v1.Description
-	(*Claim)(nil),         // 16: sidecar.plugin.v1.Claim
-	(*Diff)(nil),          // 17: sidecar.plugin.v1.Diff
-	(*HookReply)(nil),     // 18: sidecar.plugin.v1.HookReply
-	(*Job)(nil),           // 19: sidecar.plugin.v1.Job
-	(*JobList)(nil),       // 20: sidecar.plugin.v1.JobList
-	nil,                   // 21: sidecar.plugin.v1.Tool.MeaningsEntry
-	nil,                   // 22: sidecar.plugin.v1.Call.PathsEntry
+	(*Sandbox)(nil),       // 7: sidecar.plugin.v1.Sandbox
+	(*HostMessage)(nil),   // 8: sidecar.plugin.v1.HostMessage
+	(*PluginMessage)(nil), // 9: sidecar.plugin.v1.PluginMessage
+	(*Callback)(nil),      // 10: sidecar.plugin.v1.Callback
+	(*Proceed)(nil),       // 11: sidecar.plugin.v1.Proceed
+	(*Reply)(nil),         // 12: sidecar.plugin.v1.Reply
+	(*Result)(nil),        // 13: sidecar.plugin.v1.Result
+	(*Image)(nil),         // 14: sidecar.plugin.v1.Image
+	(*ShellState)(nil),    // 15: sidecar.plugin.v1.ShellState
+	(*Description)(nil),   // 16: sidecar.plugin.v1.Description
+	(*Claim)(nil),         // 17: sidecar.plugin.v1.Claim
+	(*Diff)(nil),          // 18: sidecar.plugin.v1.Diff
+	(*HookReply)(nil),     // 19: sidecar.plugin.v1.HookReply
+	(*Job)(nil),           // 20: sidecar.plugin.v1.Job
+	(*JobList)(nil),       // 21: sidecar.plugin.v1.JobList
+	nil,                   // 22: sidecar.plugin.v1.Tool.MeaningsEntry
+	nil,                   // 23: sidecar.plugin.v1.Call.PathsEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	5,  // 0: sidecar.plugin.v1.Manifest.tools:type_name -> sidecar.plugin.v1.Tool
-	21, // 1: sidecar.plugin.v1.Tool.meanings:type_name -> sidecar.plugin.v1.Tool.MeaningsEntry
-	22, // 2: sidecar.plugin.v1.Call.paths:type_name -> sidecar.plugin.v1.Call.PathsEntry
-	6,  // 3: sidecar.plugin.v1.HostMessage.start:type_name -> sidecar.plugin.v1.Call
-	2,  // 4: sidecar.plugin.v1.HostMessage.cancel:type_name -> sidecar.plugin.v1.Empty
-	11, // 5: sidecar.plugin.v1.HostMessage.reply:type_name -> sidecar.plugin.v1.Reply
-	12, // 6: sidecar.plugin.v1.PluginMessage.result:type_name -> sidecar.plugin.v1.Result
-	9,  // 7: sidecar.plugin.v1.PluginMessage.callback:type_name -> sidecar.plugin.v1.Callback
-	10, // 8: sidecar.plugin.v1.PluginMessage.proceed:type_name -> sidecar.plugin.v1.Proceed
-	12, // 9: sidecar.plugin.v1.Reply.result:type_name -> sidecar.plugin.v1.Result
-	13, // 10: sidecar.plugin.v1.Result.images:type_name -> sidecar.plugin.v1.Image
-	14, // 11: sidecar.plugin.v1.Result.shell:type_name -> sidecar.plugin.v1.ShellState
-	16, // 12: sidecar.plugin.v1.Description.claims:type_name -> sidecar.plugin.v1.Claim
-	1,  // 13: sidecar.plugin.v1.Claim.access:type_name -> sidecar.plugin.v1.Access
-	19, // 14: sidecar.plugin.v1.JobList.jobs:type_name -> sidecar.plugin.v1.Job
-	0,  // 15: sidecar.plugin.v1.Tool.MeaningsEntry.value:type_name -> sidecar.plugin.v1.Meaning
-	2,  // 16: sidecar.plugin.v1.Plugin.GetManifest:input_type -> sidecar.plugin.v1.Empty
-	7,  // 17: sidecar.plugin.v1.Plugin.Invoke:input_type -> sidecar.plugin.v1.HostMessage
-	6,  // 18: sidecar.plugin.v1.Plugin.Describe:input_type -> sidecar.plugin.v1.Call
-	6,  // 19: sidecar.plugin.v1.Plugin.Preview:input_type -> sidecar.plugin.v1.Call
-	6,  // 20: sidecar.plugin.v1.Plugin.Hook:input_type -> sidecar.plugin.v1.Call
-	7,  // 21: sidecar.plugin.v1.Plugin.Wrap:input_type -> sidecar.plugin.v1.HostMessage
-	3,  // 22: sidecar.plugin.v1.Plugin.EndSession:input_type -> sidecar.plugin.v1.SessionRef
-	3,  // 23: sidecar.plugin.v1.Plugin.ListJobs:input_type -> sidecar.plugin.v1.SessionRef
-	2,  // 24: sidecar.plugin.v1.Plugin.WatchJobs:input_type -> sidecar.plugin.v1.Empty
-	4,  // 25: sidecar.plugin.v1.Plugin.GetManifest:output_type -> sidecar.plugin.v1.Manifest
-	8,  // 26: sidecar.plugin.v1.Plugin.Invoke:output_type -> sidecar.plugin.v1.PluginMessage
-	15, // 27: sidecar.plugin.v1.Plugin.Describe:output_type -> sidecar.plugin.v1.Description
-	17, // 28: sidecar.plugin.v1.Plugin.Preview:output_type -> sidecar.plugin.v1.Diff
-	18, // 29: sidecar.plugin.v1.Plugin.Hook:output_type -> sidecar.plugin.v1.HookReply
-	8,  // 30: sidecar.plugin.v1.Plugin.Wrap:output_type -> sidecar.plugin.v1.PluginMessage
-	2,  // 31: sidecar.plugin.v1.Plugin.EndSession:output_type -> sidecar.plugin.v1.Empty
-	20, // 32: sidecar.plugin.v1.Plugin.ListJobs:output_type -> sidecar.plugin.v1.JobList
-	19, // 33: sidecar.plugin.v1.Plugin.WatchJobs:output_type -> sidecar.plugin.v1.Job
-	25, // [25:34] is the sub-list for method output_type
-	16, // [16:25] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	22, // 1: sidecar.plugin.v1.Tool.meanings:type_name -> sidecar.plugin.v1.Tool.MeaningsEntry
+	23, // 2: sidecar.plugin.v1.Call.paths:type_name -> sidecar.plugin.v1.Call.PathsEntry
+	7,  // 3: sidecar.plugin.v1.Call.sandbox:type_name -> sidecar.plugin.v1.Sandbox
+	6,  // 4: sidecar.plugin.v1.HostMessage.start:type_name -> sidecar.plugin.v1.Call
+	2,  // 5: sidecar.plugin.v1.HostMessage.cancel:type_name -> sidecar.plugin.v1.Empty
+	12, // 6: sidecar.plugin.v1.HostMessage.reply:type_name -> sidecar.plugin.v1.Reply
+	13, // 7: sidecar.plugin.v1.PluginMessage.result:type_name -> sidecar.plugin.v1.Result
+	10, // 8: sidecar.plugin.v1.PluginMessage.callback:type_name -> sidecar.plugin.v1.Callback
+	11, // 9: sidecar.plugin.v1.PluginMessage.proceed:type_name -> sidecar.plugin.v1.Proceed
+	13, // 10: sidecar.plugin.v1.Reply.result:type_name -> sidecar.plugin.v1.Result
+	14, // 11: sidecar.plugin.v1.Result.images:type_name -> sidecar.plugin.v1.Image
+	15, // 12: sidecar.plugin.v1.Result.shell:type_name -> sidecar.plugin.v1.ShellState
+	17, // 13: sidecar.plugin.v1.Description.claims:type_name -> sidecar.plugin.v1.Claim
+	1,  // 14: sidecar.plugin.v1.Claim.access:type_name -> sidecar.plugin.v1.Access
+	20, // 15: sidecar.plugin.v1.JobList.jobs:type_name -> sidecar.plugin.v1.Job
+	0,  // 16: sidecar.plugin.v1.Tool.MeaningsEntry.value:type_name -> sidecar.plugin.v1.Meaning
+	2,  // 17: sidecar.plugin.v1.Plugin.GetManifest:input_type -> sidecar.plugin.v1.Empty
+	8,  // 18: sidecar.plugin.v1.Plugin.Invoke:input_type -> sidecar.plugin.v1.HostMessage
+	6,  // 19: sidecar.plugin.v1.Plugin.Describe:input_type -> sidecar.plugin.v1.Call
+	6,  // 20: sidecar.plugin.v1.Plugin.Preview:input_type -> sidecar.plugin.v1.Call
+	6,  // 21: sidecar.plugin.v1.Plugin.Hook:input_type -> sidecar.plugin.v1.Call
+	8,  // 22: sidecar.plugin.v1.Plugin.Wrap:input_type -> sidecar.plugin.v1.HostMessage
+	3,  // 23: sidecar.plugin.v1.Plugin.EndSession:input_type -> sidecar.plugin.v1.SessionRef
+	3,  // 24: sidecar.plugin.v1.Plugin.ListJobs:input_type -> sidecar.plugin.v1.SessionRef
+	2,  // 25: sidecar.plugin.v1.Plugin.WatchJobs:input_type -> sidecar.plugin.v1.Empty
+	4,  // 26: sidecar.plugin.v1.Plugin.GetManifest:output_type -> sidecar.plugin.v1.Manifest
+	9,  // 27: sidecar.plugin.v1.Plugin.Invoke:output_type -> sidecar.plugin.v1.PluginMessage
+	16, // 28: sidecar.plugin.v1.Plugin.Describe:output_type -> sidecar.plugin.v1.Description
+	18, // 29: sidecar.plugin.v1.Plugin.Preview:output_type -> sidecar.plugin.v1.Diff
+	19, // 30: sidecar.plugin.v1.Plugin.Hook:output_type -> sidecar.plugin.v1.HookReply
+	9,  // 31: sidecar.plugin.v1.Plugin.Wrap:output_type -> sidecar.plugin.v1.PluginMessage
+	2,  // 32: sidecar.plugin.v1.Plugin.EndSession:output_type -> sidecar.plugin.v1.Empty
+	21, // 33: sidecar.plugin.v1.Plugin.ListJobs:output_type -> sidecar.plugin.v1.JobList
+	20, // 34: sidecar.plugin.v1.Plugin.WatchJobs:output_type -> sidecar.plugin.v1.Job
+	26, // [26:35] is the sub-list for method output_type
+	17, // [17:26] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -1682,12 +1823,12 @@ func file_plugin_proto_init() {
 	if File_plugin_proto != nil {
 		return
 	}
-	file_plugin_proto_msgTypes[5].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[6].OneofWrappers = []any{
 		(*HostMessage_Start)(nil),
 		(*HostMessage_Cancel)(nil),
 		(*HostMessage_Reply)(nil),
 	}
-	file_plugin_proto_msgTypes[6].OneofWrappers = []any{
+	file_plugin_proto_msgTypes[7].OneofWrappers = []any{
 		(*PluginMessage_Output)(nil),
 		(*PluginMessage_Result)(nil),
 		(*PluginMessage_Callback)(nil),
@@ -1699,7 +1840,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -52,6 +52,7 @@ type CallRecord struct {
 	Verdict   string          `json:"verdict" doc:"allow, ask or block; empty for a call that was never judged."`
 	Reasons   []string        `json:"reasons,omitempty"`
 	By        string          `json:"by" doc:"What decided: policy, mode, yolo, a rule, a grant, or the client that answered."`
+	Confined  bool            `json:"confined" doc:"Whether it ran in the sandbox."`
 	Outcome   string          `json:"outcome" enum:"running,ok,failed,interrupted,denied,expired,forbidden,vetoed,invalid,unknown"`
 	Duration  float64         `json:"duration_s"`
 }

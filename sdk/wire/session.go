@@ -120,6 +120,7 @@ type Info struct {
 	ProfileName     string              `json:"profile_name"`
 	Cwd             string              `json:"cwd" doc:"The project folder."`
 	ApprovalMode    string              `json:"approval_mode" enum:"read-only,ask,risk,yolo"`
+	Sandbox         string              `json:"sandbox" doc:"What confines commands that nobody approved: 'landlock' and what it limits, or 'none:' and why."`
 	Tools           map[string][]string `json:"tools" doc:"Tool names by toolset."`
 	Skills          None                `json:"skills"`
 }

@@ -32,6 +32,8 @@ const EndOfFile = "\x04"
 
 // Job is a process tree of a session. It is listed only once it is in the background.
 type Job struct {
+	// Sandbox is nil if the job runs as the user.
+	Sandbox *sdk.Sandbox
 	// Done is closed when the tree is gone and its output has been read.
 	Done chan struct{}
 

@@ -51,12 +51,14 @@ type Spec struct {
 	// for a background job.
 	Sink   func([]byte)
 	Notify bool
+	// Sandbox is what Ruleset was made from.
+	Sandbox *sdk.Sandbox
 }
 
 // Start runs a job. Call [Job.Wait] on a foreground one.
 func (t *Table) Start(ctx context.Context, spec Spec) (*Job, error) {
 	job := &Job{
-		Done: make(chan struct{}), table: t, session: spec.Session, command: abridge(spec.Command),
+		Done: make(chan struct{}), Sandbox: spec.Sandbox, table: t, session: spec.Session, command: abridge(spec.Command),
 		terminal: spec.Terminal, started: time.Now(), stdin: spec.Input, notify: spec.Notify,
 		stripper: output.Stripper{Terminal: spec.Terminal}, sink: spec.Sink, log: output.Tail{Limit: logBytes},
 	}

@@ -19,3 +19,5 @@ func survivor(root int) int { return root }
 func signalTree(root int, signal syscall.Signal) { _ = syscall.Kill(-root, signal) }
 
 func watchStdin() (*os.File, <-chan struct{}, error) { return relayStdin() }
+
+func forkConfined(uintptr, func() (int, error)) (int, error) { return 0, syscall.ENOTSUP }

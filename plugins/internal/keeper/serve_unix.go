@@ -94,7 +94,7 @@ func (s *server) handleRequest() error {
 // receive reads exactly size bytes, and the descriptors that came with them.
 func receive(size int) (data []byte, files []uintptr, err error) {
 	data = make([]byte, size)
-	control := make([]byte, syscall.CmsgSpace(3*4))
+	control := make([]byte, syscall.CmsgSpace((streams+1)*4))
 	for rest := data; len(rest) > 0; {
 		n, controlBytes, _, _, err := syscall.Recvmsg(lifeline, rest, control, 0)
 		switch {

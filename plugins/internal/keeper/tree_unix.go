@@ -12,6 +12,9 @@ import (
 // one that belongs to root or waits on a dead disk.
 const killPatience = 5 * time.Second
 
+// streams counts stdin, stdout and stderr.
+const streams = 3
+
 // tree is a program and all that it started. A keeper has one at a time, so
 // every child of the keeper belongs to it.
 type tree struct {
@@ -25,8 +28,20 @@ func startTree(program *Program, files []uintptr) (*tree, error) {
 	if program.Terminal {
 		attributes.Setctty, attributes.Ctty = true, 1
 	}
-	root, err := syscall.ForkExec(program.Path, program.Args,
-		&syscall.ProcAttr{Dir: program.Dir, Env: program.Env, Files: files, Sys: attributes})
+	fork := func() (int, error) {
+		return syscall.ForkExec(program.Path, program.Args,
+			&syscall.ProcAttr{Dir: program.Dir, Env: program.Env, Files: files[:streams], Sys: attributes})
+	}
+	var root int
+	var err error
+	switch {
+	case len(files) < streams || program.Confined && len(files) == streams:
+		err = syscall.EMFILE // descriptors were lost on the way
+	case program.Confined:
+		root, err = forkConfined(files[streams], fork)
+	default:
+		root, err = fork()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -52,11 +52,16 @@ type Program struct {
 	Args, Env []string
 	// Terminal makes the program's stdout its controlling terminal.
 	Terminal bool
+	// Confined says that a fourth descriptor, a Landlock ruleset, comes with the message.
+	Confined bool
 }
 
 // Encode returns a Start message with the program after it.
 func (p *Program) Encode() []byte {
-	body := []byte{0}
+	body := []byte{0, 0}
+	if p.Confined {
+		body[1] = 1
+	}
 	if p.Terminal {
 		body[0] = 1
 	}
@@ -70,7 +75,7 @@ func (p *Program) Encode() []byte {
 }
 
 func decodeProgram(body []byte) *Program {
-	terminal, body := body[0] == 1, body[1:]
+	terminal, confined, body := body[0] == 1, body[1] == 1, body[2:]
 	var lists [3][]string
 	for i := range lists {
 		lists[i], body = make([]string, readInt(body)), body[4:]
@@ -79,7 +84,7 @@ func decodeProgram(body []byte) *Program {
 			lists[i][j], body = string(body[4:end]), body[end:]
 		}
 	}
-	return &Program{Path: lists[0][0], Dir: lists[0][1], Args: lists[1], Env: lists[2], Terminal: terminal}
+	return &Program{Path: lists[0][0], Dir: lists[0][1], Args: lists[1], Env: lists[2], Terminal: terminal, Confined: confined}
 }
 
 func appendInt(data []byte, n int) []byte {

@@ -37,8 +37,11 @@ type link struct {
 
 func (l *link) start(spec Spec) (*Tree, error) {
 	program := keeper.Program{Path: spec.Path, Dir: spec.Dir, Args: spec.Args, Env: spec.Env, Terminal: spec.Terminal}
-	request := program.Encode()
-	rights := syscall.UnixRights(int(spec.Files[0].Fd()), int(spec.Files[1].Fd()), int(spec.Files[2].Fd()))
+	descriptors := []int{int(spec.Files[0].Fd()), int(spec.Files[1].Fd()), int(spec.Files[2].Fd())}
+	if spec.Ruleset != nil {
+		program.Confined, descriptors = true, append(descriptors, int(spec.Ruleset.Fd()))
+	}
+	request, rights := program.Encode(), syscall.UnixRights(descriptors...)
 	tree, started := newTree(), make(chan error, 1)
 	tree.stop = func(signal syscall.Signal, grace time.Duration) { l.stop(tree, signal, grace) }
 

@@ -23,6 +23,9 @@ type Spec struct {
 	Files [3]*os.File
 	// Terminal makes stdout, from [OpenTerminal], the controlling terminal.
 	Terminal bool
+	// Ruleset, from sandbox.Ruleset, confines the program. The caller closes it after
+	// Start, and only then may give the program untrusted code to run, as on its stdin.
+	Ruleset *os.File
 }
 
 // Tree is a running program and all that it started.

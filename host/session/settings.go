@@ -33,8 +33,9 @@ func setMode(state *store.State, mode string) {
 // setting is something that a client can change for one session.
 type setting struct {
 	get func(store.State) string
-	// set gets "" for an absent value.
 	set func(state *store.State, value string) error
+	// toggle is what an absent value does; nil if one is required.
+	toggle func(*store.State)
 }
 
 var settings = map[string]setting{
@@ -51,8 +52,6 @@ func onOff(field func(*store.State) *bool) setting {
 	}
 	return setting{get, func(state *store.State, value string) error {
 		switch on := field(state); strings.ToLower(value) {
-		case "":
-			*on = !*on
 		case "1", "on", "true":
 			*on = true
 		case "0", "off", "false":
@@ -61,11 +60,11 @@ func onOff(field func(*store.State) *bool) setting {
 			return wire.Invalid("value", "must be 1/0, on/off or true/false")
 		}
 		return nil
-	}}
+	}, func(state *store.State) { *field(state) = !*field(state) }}
 }
 
 func oneOf(get func(store.State) string, set func(*store.State, string), values ...string) setting {
-	return setting{get, func(state *store.State, value string) error {
+	return setting{get: get, set: func(state *store.State, value string) error {
 		if !slices.Contains(values, value) {
 			return wire.Invalid("value", "must be one of %s", strings.Join(values, ", "))
 		}
@@ -109,8 +108,12 @@ func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
 	}
 	value := string(p.Value) // a number or a boolean, unless it is a string
 	_ = json.Unmarshal(p.Value, &value)
-	err = s.update(func(c *change) error {
-		err := found.set(&c.row.State, value)
+	err = s.update(func(c *change) (err error) {
+		if p.Value == nil && found.toggle != nil {
+			found.toggle(&c.row.State)
+		} else {
+			err = found.set(&c.row.State, value)
+		}
 		result.Value = found.get(c.row.State)
 		c.then(s.announceState)
 		return err

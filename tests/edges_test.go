@@ -1,0 +1,15 @@
+package tests
+
+import (
+	"testing"
+
+	"github.com/sidecar/sidecar/sdk/wire"
+	. "github.com/sidecar/sidecar/tests/harness"
+)
+
+func TestAnEmptyValueDoesNotSwitchYoloOn(t *testing.T) {
+	t.Parallel()
+	s := Start(t).Session()
+	Equal(t, "field", s.Refused(wire.InvalidParams, "config.set", Args{"session_id": s.SessionID, "key": "yolo", "value": ""}).Field, "value")
+	Equal(t, "toggled from off", Do(s.Client, wire.ConfigSet, wire.ConfigSetParams{SessionRef: s.SessionRef, Key: "yolo"}).Value, "1")
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sidecar/sidecar/host/session"
 	"github.com/sidecar/sidecar/host/store"
@@ -67,7 +68,7 @@ func (c *connection) receive(data []byte) {
 	}
 	var frame wire.Frame
 	err := json.Unmarshal(data, &frame)
-	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed || !utf8.Valid(data) {
 		c.reply(nil, nil, &wire.Error{Code: wire.CodeParse, Message: "parse error"})
 		return
 	}

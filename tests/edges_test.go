@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -21,4 +22,22 @@ func TestAFrameThatIsNotUTF8IsAParseError(t *testing.T) {
 	reply := socket.reply()
 	Equal(t, "id", string(reply.ID), "null")
 	Equal(t, "code", reply.Error.Code, wire.CodeParse)
+}
+
+func TestTheLargestPromptCostsNoViewerItsSubscription(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Session()
+	late := dialRaw(t, h)
+	late.call(1, "session.resume", s.SessionRef)
+	late.reply()
+	s.Submit(strings.Repeat("x", 4<<20))
+	Equal(t, "status", s.End().Status, wire.TurnComplete)
+	for event := ""; !strings.Contains(event, wire.MessageComplete.Type); {
+		event = string(late.next().Params[:40])
+		Lacks(t, event, wire.SessionReplayGap.Type)
+		if t.Failed() {
+			return
+		}
+	}
 }

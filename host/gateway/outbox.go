@@ -5,6 +5,9 @@ import "sync"
 const (
 	// maxEventBacklog is how far a viewer may fall behind before it is unsubscribed.
 	maxEventBacklog = 4 << 20
+	// maxEventCharge is the most that one event adds to that: a long prompt or
+	// file comes in several events at once, before any viewer could read them.
+	maxEventCharge = maxEventBacklog / 8
 	// maxBacklog is where a client that reads nothing is no longer read from.
 	maxBacklog = 128 << 20
 )
@@ -38,7 +41,7 @@ func (o *outbox) Offer(frame []byte) bool {
 	if o.offered > maxEventBacklog {
 		return false
 	}
-	o.push(queuedFrame{frame, len(frame)})
+	o.push(queuedFrame{frame, min(len(frame), maxEventCharge)})
 	return true
 }
 

@@ -41,3 +41,13 @@ func TestTheLargestPromptCostsNoViewerItsSubscription(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowRequestDoesNotHoldUpThePlainPing(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	socket := dialRaw(t, h)
+	defer h.HoldDatabase()()
+	socket.call(1, "session.create", nil)
+	socket.call(2, "ping", nil)
+	Equal(t, "first reply", string(socket.reply().Result), `{"pong":true}`)
+}

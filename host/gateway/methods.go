@@ -21,7 +21,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 	for _, h := range []handler{
 		bind(wire.RuntimeDescribe, (*request).describe),
 		bind(wire.GatewayPing, func(*request, wire.None) (wire.OK, error) { return wire.OK{OK: true}, nil }).in(immediate),
-		bind(wire.Ping, func(*request, wire.None) (wire.Pong, error) { return wire.Pong{Pong: true}, nil }),
+		bind(wire.Ping, func(*request, wire.None) (wire.Pong, error) { return wire.Pong{Pong: true}, nil }).in(urgent),
 		onManager(wire.ConfigGet, (*Manager).GetSetting),
 		onSession(wire.ConfigSet, (*Session).SetSetting),
 

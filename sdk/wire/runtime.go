@@ -5,7 +5,7 @@ import "encoding/json"
 var (
 	RuntimeDescribe = method[None, Runtime]("runtime.describe", "Says what this host is and what session.create accepts.")
 	GatewayPing     = method[None, OK]("gateway.ping", "The heartbeat. It is answered outside the request queue.")
-	Ping            = method[None, Pong]("ping", "Checks that the request queue moves.")
+	Ping            = method[None, Pong]("ping", "Answers after the requests before it, unless one of them is slow.")
 	ConfigGet       = method[ConfigGetParams, ConfigValue]("config.get", "Reads a setting.")
 	ConfigSet       = method[ConfigSetParams, ConfigValue]("config.set", "Changes a setting for one session. It never writes sidecar.toml.")
 

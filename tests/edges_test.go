@@ -51,3 +51,10 @@ func TestASlowRequestDoesNotHoldUpThePlainPing(t *testing.T) {
 	socket.call(2, "ping", nil)
 	Equal(t, "first reply", string(socket.reply().Result), `{"pong":true}`)
 }
+
+func TestAWholeNumberMayBeWrittenWithAFraction(t *testing.T) {
+	t.Parallel()
+	s := Start(t).Session()
+	Equal(t, "output", s.Run(Call{Name: "terminal", Arguments: `{"command":"printf ok","timeout":30.0}`}).Output, "ok")
+	Contains(t, s.Run(Call{Name: "terminal", Arguments: `{"command":"printf ok","timeout":30.5}`}).Error, "timeout", "integer")
+}

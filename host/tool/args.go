@@ -52,7 +52,19 @@ func (t *Tool) ParseArgs(written string) (Args, error) {
 			return Args{}, fmt.Errorf("invalid arguments: %s", strings.ReplaceAll(strings.TrimPrefix(err.Error(), "validating root: "), "validating /properties/", ""))
 		}
 	}
+	for name, value := range fields {
+		fields[name] = withoutZeroFraction(value)
+	}
 	return Args{Fields: fields, JSON: Encode(fields)}, nil
+}
+
+// withoutZeroFraction turns 5.0 into 5. A schema counts both as integers; a Go tool's decoder does not.
+func withoutZeroFraction(value any) any {
+	number, _ := value.(json.Number)
+	if whole, fraction, found := strings.Cut(string(number), "."); found && strings.Trim(fraction, "0") == "" {
+		return json.Number(whole)
+	}
+	return value
 }
 
 func (t *Tool) resolvedSchema() (*jsonschema.Resolved, error) {

@@ -58,3 +58,13 @@ func TestAWholeNumberMayBeWrittenWithAFraction(t *testing.T) {
 	Equal(t, "output", s.Run(Call{Name: "terminal", Arguments: `{"command":"printf ok","timeout":30.0}`}).Output, "ok")
 	Contains(t, s.Run(Call{Name: "terminal", Arguments: `{"command":"printf ok","timeout":30.5}`}).Error, "timeout", "integer")
 }
+
+func TestTheNextCommandDoesNotMeetTheHostOfTheLast(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	Equal(t, "before the rule", w.Run("", "run", "!touch first").Code, 0)
+	w.Configure("[[approvals.deny]]\ncommand = \"touch *\"")
+	Contains(t, w.Run("", "run", "!touch second").Stderr, "forbidden")
+	Equal(t, "the denied file exists", w.Exists("second"), false)
+	Equal(t, "sessions", len(Do(w.Serve().Connect(), wire.SessionList, wire.ListParams{}).Sessions), 2)
+}

@@ -23,8 +23,13 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-// idleLinger lets the command that started a host, or the next line of a script, find it.
-const idleLinger = time.Second
+const (
+	// starterPatience lets the command that started a host find it. Once used, the
+	// host leaves at once, so that a script's next line gets the settings of its own time.
+	starterPatience = time.Second
+	// lockPatience lets a host that is on its way out finish.
+	lockPatience = time.Second
+)
 
 type serveCommand struct {
 	Listen        string `placeholder:"ADDRESS" help:"Where to listen, in place of server.listen. Port 0 picks a free one."`
@@ -43,7 +48,7 @@ func (c serveCommand) Run(p *Program) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := host.Home.Lock()
+	unlock, err := c.lock(host.Home)
 	if err != nil {
 		return err
 	}
@@ -93,6 +98,16 @@ func (c serveCommand) loadHost(p *Program) (host session.Host, err error) {
 	return host, err
 }
 
+// lock does not wait in a host that a command started: that command attaches to the winner.
+func (c serveCommand) lock(h home.Home) (unlock func(), err error) {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(5 * time.Millisecond) {
+		unlock, err = h.Lock()
+		if !errors.Is(err, home.ErrLocked) || c.ExitWhenIdle || time.Now().After(deadline) {
+			return unlock, err
+		}
+	}
+}
+
 func (c serveCommand) openLog(host session.Host) (hclog.Logger, error) {
 	output, err := host.Home.OpenLog()
 	if err != nil {
@@ -114,7 +129,7 @@ func (c serveCommand) wait(stopped context.Context, sessions *session.Manager) {
 		}()
 	}
 	if c.ExitWhenIdle {
-		sessions.DrainWhenIdle(stopped, idleLinger)
+		sessions.DrainWhenIdle(stopped, starterPatience)
 		return
 	}
 	<-stopped.Done()

@@ -18,6 +18,7 @@ type activity struct {
 
 	mu       sync.Mutex
 	holds    int
+	used     bool // there has been a hold
 	draining bool
 	changed  chan struct{} // closed at the next change; nil while nobody waits
 }
@@ -57,7 +58,7 @@ func (a *activity) touch(holds int) {
 }
 
 func (a *activity) add(holds int) {
-	a.holds += holds
+	a.holds, a.used = a.holds+holds, true
 	if a.changed != nil {
 		close(a.changed)
 		a.changed = nil
@@ -70,24 +71,28 @@ func (a *activity) drain() {
 	a.draining = true
 }
 
-// DrainWhenIdle returns once there has been no client, turn or job for linger,
-// or when ctx ends. After the former, the host takes no more work.
-func (m *Manager) DrainWhenIdle(ctx context.Context, linger time.Duration) {
-	a := &m.activity
+// DrainWhenIdle returns once no client, turn or job is left, or when ctx ends.
+// After the former, the host takes no more work. It waits up to patience for
+// its first client, and as long between looks at running jobs.
+func (m *Manager) DrainWhenIdle(ctx context.Context, patience time.Duration) {
+	a, hasJobs := &m.activity, false
 	for ctx.Err() == nil {
 		changed := make(chan struct{})
 		var lingered <-chan time.Time
 		a.mu.Lock()
-		if a.changed = changed; a.holds == 0 {
-			lingered = time.After(linger)
+		if a.changed = changed; a.holds == 0 && a.used && !hasJobs {
+			lingered = time.After(0)
+		} else if a.holds == 0 {
+			lingered = time.After(patience)
 		}
 		a.mu.Unlock()
 
 		select {
 		case <-ctx.Done():
 		case <-changed:
+			hasJobs = false
 		case <-lingered:
-			hasJobs := slices.ContainsFunc(m.plugins.Jobs(ctx, ""), (*pluginpb.Job).GetRunning)
+			hasJobs = slices.ContainsFunc(m.plugins.Jobs(ctx, ""), (*pluginpb.Job).GetRunning)
 			a.mu.Lock()
 			idle := !hasJobs && a.changed == changed
 			a.draining = a.draining || idle

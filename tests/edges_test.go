@@ -1,7 +1,10 @@
 package tests
 
 import (
+	"fmt"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -67,4 +70,17 @@ func TestTheNextCommandDoesNotMeetTheHostOfTheLast(t *testing.T) {
 	Contains(t, w.Run("", "run", "!touch second").Stderr, "forbidden")
 	Equal(t, "the denied file exists", w.Exists("second"), false)
 	Equal(t, "sessions", len(Do(w.Serve().Connect(), wire.SessionList, wire.ListParams{}).Sessions), 2)
+}
+
+func TestAHostUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Binary = w.UserHome + "/under-nohup"
+	w.Write(w.Binary, fmt.Sprintf("#!/bin/sh\nexec %s %q \"$@\"\n", Need(t, "nohup"), Binary))
+	h := w.Serve()
+	s := h.Session()
+	host, err := os.FindProcess(h.PID)
+	Must(t, err)
+	Must(t, host.Signal(syscall.SIGHUP))
+	Equal(t, "output", s.Run(Shell("printf alive")).Output, "alive")
 }

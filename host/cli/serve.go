@@ -39,10 +39,17 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(p *Program) error {
-	stopped, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A parent that has stopped reading the log must not end the host, nor a hangup under nohup.
+	// They are caught rather than ignored, which commands would inherit.
+	stopping, harmless := []os.Signal{os.Interrupt, syscall.SIGTERM}, []os.Signal{syscall.SIGPIPE}
+	if signal.Ignored(syscall.SIGHUP) {
+		harmless = append(harmless, syscall.SIGHUP)
+	} else {
+		stopping = append(stopping, syscall.SIGHUP)
+	}
+	signal.Notify(make(chan os.Signal, 1), harmless...)
+	stopped, stop := signal.NotifyContext(context.Background(), stopping...)
 	defer stop()
-	// A parent that has stopped reading the log must not end the host.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	host, err := c.loadHost(p)
 	if err != nil {

@@ -84,3 +84,10 @@ func TestAHostUnderNohupOutlivesItsTerminal(t *testing.T) {
 	Must(t, host.Signal(syscall.SIGHUP))
 	Equal(t, "output", s.Run(Shell("printf alive")).Output, "alive")
 }
+
+func TestRulesWrittenAsStringsAreToldTheirForm(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Configure("[approvals]\ndeny = [\"git push *\"]")
+	Contains(t, w.Run("", "policy", "check", "ls").Stderr, "line 2", "[[approvals.deny]]")
+}

@@ -100,11 +100,12 @@ func bindNumber(into reflect.Value, value any, tag reflect.StructTag, at keyPath
 }
 
 func (b binder) bindList(into reflect.Value, value any, tag reflect.StructTag, at keyPath) *problem {
-	items := reflect.ValueOf(value)
-	if items.Kind() != reflect.Slice {
-		if into.Type().Elem().Kind() == reflect.Struct {
-			return mustBe(at, fmt.Sprintf("a list of tables, each under [[%s]]", at))
-		}
+	items, wantsTables := reflect.ValueOf(value), into.Type().Elem().Kind() == reflect.Struct
+	list, _ := value.([]any)
+	notTable := func(item any) bool { _, is := item.(map[string]any); return !is }
+	if wantsTables && (items.Kind() != reflect.Slice || slices.ContainsFunc(list, notTable)) {
+		return mustBe(at, fmt.Sprintf("a list of tables, each under [[%s]]", at))
+	} else if items.Kind() != reflect.Slice {
 		return mustBe(at, `a list in brackets, such as ["a", "b"]`)
 	}
 	into.Set(reflect.MakeSlice(into.Type(), items.Len(), items.Len()))

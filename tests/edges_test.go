@@ -91,3 +91,10 @@ func TestRulesWrittenAsStringsAreToldTheirForm(t *testing.T) {
 	w.Configure("[approvals]\ndeny = [\"git push *\"]")
 	Contains(t, w.Run("", "policy", "check", "ls").Stderr, "line 2", "[[approvals.deny]]")
 }
+
+func TestAnEnvFileWithCarriageReturnsAloneIsNotMisread(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Write(w.Home+"/.env", "# keys\rSIDECAR_TOKEN=abcdefgh12345678\r")
+	Contains(t, w.Run("", "serve", "--exit-with-stdin").Stderr, ".env", "save it with LF or CRLF")
+}

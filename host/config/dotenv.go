@@ -15,6 +15,9 @@ type assignment struct {
 // and quotes the file's content in its errors.
 func parseDotenv(file, text string) ([]assignment, error) {
 	var all []assignment
+	if strings.Contains(strings.TrimSpace(text), "\r") && !strings.Contains(strings.TrimSpace(text), "\n") {
+		return nil, fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", file)
+	}
 	for at := 0; at < len(text); at++ {
 		if end := endOfLine(text, at); isBlank(text[at:end]) {
 			at = end

@@ -1,12 +1,17 @@
 package tests
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
+	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 	. "github.com/sidecar/sidecar/tests/harness"
 )
@@ -97,4 +102,30 @@ func TestAnEnvFileWithCarriageReturnsAloneIsNotMisread(t *testing.T) {
 	w := NewWorld(t)
 	w.Write(w.Home+"/.env", "# keys\rSIDECAR_TOKEN=abcdefgh12345678\r")
 	Contains(t, w.Run("", "serve", "--exit-with-stdin").Stderr, ".env", "save it with LF or CRLF")
+}
+
+func TestAHostThatLeavesDuringAnAttachCountsAsStopping(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	control, err := net.Listen("unix", filepath.Join(w.Home, wire.ControlSocket))
+	Must(t, err)
+	defer func() { _ = control.Close() }()
+	// Its successor answers the request for a ticket.
+	replies := []string{
+		`{"ok":true,"result":{"state":"ready","instance_id":"old","served_profiles":[{}]}}`,
+		`{"ok":false,"error":"stale instance_id"}`,
+		`{"ok":true,"result":{"state":"ready","instance_id":"new","served_profiles":[{}]}}`,
+	}
+	go func() {
+		for _, reply := range replies {
+			if conn, err := control.Accept(); err == nil {
+				_, _ = bufio.NewReader(conn).ReadString('\n')
+				_, _ = fmt.Fprintln(conn, reply)
+				_ = conn.Close()
+			}
+		}
+	}()
+	if _, err := client.Attach(t.Context(), w.Home); !errors.Is(err, client.ErrDraining) {
+		t.Fatalf("got %v", err)
+	}
 }

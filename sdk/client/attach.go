@@ -33,6 +33,18 @@ func Attach(ctx context.Context, home string) (*Client, error) {
 	if identity.State == "draining" {
 		return nil, ErrDraining
 	}
+	c, err := attachTo(ctx, home, identity)
+	if err != nil {
+		// A host that stops in between fails in many ways, which all mean the same.
+		now, gone := Identify(ctx, home)
+		if errors.Is(gone, ErrNoHost) || gone == nil && (now.InstanceID != identity.InstanceID || now.State == "draining") {
+			return nil, fmt.Errorf("%w: %w", ErrDraining, err)
+		}
+	}
+	return c, err
+}
+
+func attachTo(ctx context.Context, home string, identity wire.Identity) (*Client, error) {
 	if len(identity.ServedProfiles) != 1 {
 		return nil, fmt.Errorf("the program on the control socket in %s is not a sidecar host", home)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sidecar/sidecar/host/cli"
 	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/plugins"
+	"github.com/sidecar/sidecar/plugins/codeexec"
 	"github.com/sidecar/sidecar/plugins/files"
 	"github.com/sidecar/sidecar/plugins/terminal"
 	"github.com/sidecar/sidecar/sdk"
@@ -22,7 +23,7 @@ var defaults []byte
 
 func main() {
 	plugins.RunHelper()
-	builtins := []*sdk.Plugin{terminal.New(), files.New()}
+	builtins := []*sdk.Plugin{terminal.New(), files.New(), codeexec.New()}
 	for _, plugin := range builtins {
 		if len(os.Args) == 3 && os.Args[1] == self.PluginArgument && os.Args[2] == plugin.Name {
 			plugin.Serve()

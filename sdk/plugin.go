@@ -34,6 +34,11 @@ type Plugin struct {
 	// Jobs lists a session's background jobs, or all of them for an empty id.
 	Jobs func(sessionID string) []*Job
 
+	// Unavailable says why the tools cannot work in a project with this PATH, and
+	// how to mend that; they are then not offered. It is empty if they can. Only
+	// built-in plugins are asked, in the host's process and often: start nothing.
+	Unavailable func(project, path string) string
+
 	// Start is called once when the process begins to serve. The handshake waits
 	// for it, so leave slow work to a goroutine.
 	Start func()

@@ -49,8 +49,12 @@ func startLoginPath(env map[string]string) *loginPath {
 func (l *loginPath) wait(ctx context.Context) string {
 	select {
 	case <-l.done:
-		return cmp.Or(l.found, l.inherited)
 	case <-ctx.Done():
+	}
+	select {
+	case <-l.done:
+		return cmp.Or(l.found, l.inherited)
+	default:
 		return l.inherited
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sidecar/sidecar/host/model"
-	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -58,9 +57,6 @@ func (c *change) addReply(reply model.Reply) {
 		c.add(message)
 	}
 }
-
-// Tools lists what any caller in this session may use.
-func (s *Session) Tools() tool.Set { return s.manager.plugins.Tools().In(s.options.Toolsets) }
 
 // model needs mu.
 func (s *Session) model() (*model.Client, error) {

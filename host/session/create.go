@@ -25,7 +25,7 @@ const (
 )
 
 // hermesToolsets are other names for the built-in toolsets.
-var hermesToolsets = map[string]string{"file": "files"}
+var hermesToolsets = map[string]string{"file": "files", "code_execution": "codeexec"}
 
 // Create starts a session, or returns the one that the same request made before.
 func (m *Manager) Create(p wire.CreateParams) (*Session, error) {
@@ -63,6 +63,7 @@ func (m *Manager) createdBefore(wanted store.Session) (*Session, error) {
 // handOver gives the session what is kept in memory only. Empty values change nothing.
 func (s *Session) handOver(apiKey string, clientEnv map[string]string) {
 	s.manager.Secrets.Add(apiKey)
+	defer s.Tools() // after the unlock: the client's PATH decides what its snapshot lists
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.apiKey = cmp.Or(apiKey, s.apiKey)

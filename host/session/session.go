@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/store"
@@ -18,6 +19,8 @@ type Session struct {
 	manager *Manager
 	options store.Options
 	desk    *consent.Desk
+
+	available atomic.Pointer[availability]
 
 	writeMu sync.Mutex // taken before mu
 	mu      sync.Mutex

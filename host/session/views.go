@@ -21,7 +21,7 @@ func (s *Session) info() wire.Info {
 		ProfileID: string(s.manager.Home), ProfileName: "default", Cwd: s.row.Project,
 		ApprovalMode: mode(s.row.State), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
 	}
-	for _, t := range s.Tools() {
+	for _, t := range s.lastTools() {
 		info.Tools[t.Toolset] = append(info.Tools[t.Toolset], t.Name)
 	}
 	return info

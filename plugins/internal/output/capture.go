@@ -20,6 +20,7 @@ const (
 // Capture keeps the head and tail of a stream, and saves a long one to a file.
 type Capture struct {
 	scratchDir string
+	limit      int
 	head       []byte
 	tail       Tail
 
@@ -29,13 +30,16 @@ type Capture struct {
 }
 
 // NewCapture saves under scratchDir, which it creates only if it has to.
-func NewCapture(scratchDir string) *Capture {
-	return &Capture{scratchDir: scratchDir, tail: Tail{Limit: Limit}}
+func NewCapture(scratchDir string) *Capture { return NewLimitedCapture(scratchDir, Limit) }
+
+// NewLimitedCapture is NewCapture with another limit, which must leave room for the notes.
+func NewLimitedCapture(scratchDir string, limit int) *Capture {
+	return &Capture{scratchDir: scratchDir, limit: limit, tail: Tail{Limit: limit}}
 }
 
 // Add appends data.
 func (c *Capture) Add(data []byte) {
-	fits := min(len(data), Limit-len(c.head))
+	fits := min(len(data), c.limit-len(c.head))
 	c.head = append(c.head, data[:fits]...)
 	c.tail.Add(data)
 	if fits < len(data) {
@@ -47,7 +51,7 @@ func (c *Capture) Add(data []byte) {
 // had to be cut, it also returns the file that holds more.
 func (c *Capture) Finish(note string) (text, path string) {
 	text = Text(c.head)
-	room := Limit - 2*len(note) - 2 // enough for the note even if JSON escapes all of it
+	room := c.limit - 2*len(note) - 2 // enough for the note even if JSON escapes all of it
 	if c.tail.Total > int64(len(c.head)) || len(First(text, room)) < len(text) {
 		c.save(nil)
 		if c.file != nil {

@@ -129,3 +129,16 @@ func TestAHostThatLeavesDuringAnAttachCountsAsStopping(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestAnHTTPAnswerWithAMisnamedIDApprovesNothing(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Session()
+	s.Start(risky("log"))
+	s.Card()
+	for _, key := range []string{"prompt_id", "request_id"} {
+		status, reply := h.Do(h.Request("POST", "/api/approval/respond", fmt.Sprintf(`{"session_id":%q,%q:"stale","choice":"once"}`, s.SessionID, key)))
+		Contains(t, fmt.Sprint(status, reply), "400", "approval_id")
+	}
+	Equal(t, "open requests", len(s.OpenRequests()), 1)
+}

@@ -137,13 +137,24 @@ type answerReply struct {
 
 func (g *Gateway) serveRespond(w http.ResponseWriter, r *http.Request) {
 	var body answerBody
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxAnswerBytes)).Decode(&body)
+	var otherIDs struct {
+		PromptID  any `json:"prompt_id"`
+		RequestID any `json:"request_id"`
+	}
+	var raw json.RawMessage
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxAnswerBytes)).Decode(&raw)
+	if err == nil {
+		err = cmp.Or(json.Unmarshal(raw, &body), json.Unmarshal(raw, &otherIDs))
+	}
 	body.Choice = cmp.Or(body.Choice, wire.Deny)
 	switch {
 	case err != nil:
 		writeError(w, http.StatusBadRequest, fmt.Sprintf("the body must be a JSON object of at most %d KiB: %v", maxAnswerBytes>>10, err))
 	case body.SessionID == "":
 		writeError(w, http.StatusBadRequest, "session_id is required")
+	case body.ApprovalID == "" && (otherIDs.PromptID != nil || otherIDs.RequestID != nil):
+		// Taken for an answer without an id, it would approve whatever is open now.
+		writeError(w, http.StatusBadRequest, "send the request's id as approval_id")
 	case !slices.Contains(field[wire.RespondParams]("choice").Enum, body.Choice):
 		writeError(w, http.StatusBadRequest, "choice must be once, session, always or deny")
 	default:

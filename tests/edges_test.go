@@ -142,3 +142,13 @@ func TestAnHTTPAnswerWithAMisnamedIDApprovesNothing(t *testing.T) {
 	}
 	Equal(t, "open requests", len(s.OpenRequests()), 1)
 }
+
+func TestTheModelReadsAUsersCommandAsItWasTyped(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Session()
+	s.Run(Shell("true && echo 1 > out"))
+	s.Submit("what did I run?")
+	s.End()
+	Contains(t, h.Model.Last().Messages[1].Text(), "true && echo 1 > out")
+}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
@@ -48,7 +50,7 @@ func (s *Session) CallTool(p wire.CallParams) (wire.Receipt, error) {
 	if err != nil {
 		return wire.Receipt{}, err
 	}
-	text := p.Name + " " + string(args)
+	text := p.Name + " " + readable(args)
 	var command string
 	if p.Name == "terminal" && json.Unmarshal(p.Args["command"], &command) == nil {
 		text = "!" + command
@@ -57,6 +59,15 @@ func (s *Session) CallTool(p wire.CallParams) (wire.Receipt, error) {
 		return wire.Receipt{}, wire.Invalid("name", "must be one of the session's tools: %s", strings.Join(s.Tools().Names(), ", "))
 	}
 	return s.admit(p.InputID, store.InputBody{Text: text, Tool: p.Name, Args: args, Unattended: p.Unattended})
+}
+
+// readable undoes the escapes that encoding/json puts on <, > and &.
+func readable(args json.RawMessage) string {
+	var fields any
+	decoder := json.NewDecoder(bytes.NewReader(args))
+	decoder.UseNumber()
+	_ = decoder.Decode(&fields) // CallTool encoded them
+	return tool.Encode(fields)
 }
 
 // admit makes an input durable. If nothing is ahead of it, the same commit starts its turn.

@@ -52,7 +52,7 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	c.row.Generation++
 	message := transcript.Message{Role: transcript.User, Content: in.Body.Text}
 	if in.Body.Tool != "" {
-		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: string(in.Body.Args)}}
+		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: readable(in.Body.Args)}}
 	}
 	c.add(message)
 	c.write(func(tx *store.Tx) error {

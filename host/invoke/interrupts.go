@@ -33,6 +33,13 @@ func (i *Interrupts) Raise() {
 	i.current, i.end = context.WithCancel(i.life)
 }
 
+// Close lets go of life, which would otherwise keep a context for every turn there has been.
+func (i *Interrupts) Close() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.end()
+}
+
 // SinceStart ends with the turn's first interrupt.
 func (i *Interrupts) SinceStart() context.Context { return i.first }
 

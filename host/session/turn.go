@@ -66,11 +66,13 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 		s.announceState()
 	})
 	if err := s.commit(c); err != nil {
+		t.interrupts.Close()
 		release()
 		return err
 	}
 	go func() {
 		defer release()
+		defer t.interrupts.Close()
 		s.finish(t, s.run(t, message.Calls))
 	}()
 	return nil

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/sandbox"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -15,9 +16,14 @@ func (c *codeexec) launch(ctx context.Context, call *sdk.Call, streams [3]*os.Fi
 	if err != nil {
 		return nil, err
 	}
+	ruleset, err := sandbox.Ruleset(call.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = ruleset.Close() }() // harmless for nil
 	tree, err := c.pool.Start(ctx, proctree.Spec{
 		Path: python.path, Args: []string{python.path, "-u", "-c", bootstrap},
-		Dir: call.Dir, Env: python.environment(call.Env, call.Dir), Files: streams,
+		Dir: call.Dir, Env: python.environment(call.Env, call.Dir), Files: streams, Ruleset: ruleset,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s in %s: %w", python.path, call.Dir, err)

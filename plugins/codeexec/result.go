@@ -9,6 +9,7 @@ import (
 
 	"github.com/sidecar/sidecar/plugins/internal/output"
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/sandbox"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -34,6 +35,7 @@ type codeResult struct {
 	Stderr     string  `json:"stderr,omitempty"`
 	OutputFile string  `json:"output_file,omitempty"`
 	Note       string  `json:"note,omitempty"`
+	Sandbox    string  `json:"sandbox,omitempty"`
 }
 
 func (s *script) result(status status, took time.Duration) *sdk.Result {
@@ -55,6 +57,7 @@ func (s *script) result(status status, took time.Duration) *sdk.Result {
 	case statusTimeout:
 		r.Output, r.Error = withStderr(r.Output, stderr), fmt.Sprintf("the script timed out after %gs and was stopped", s.limits.Timeout)
 	}
+	r.Sandbox = sandbox.Explain(s.call.Sandbox, r.Output, status == statusError)
 	if s.callsRefused > 0 {
 		r.Note = fmt.Sprintf("A script may make %d tool calls; %d more did not run.", s.limits.MaxToolCalls, s.callsRefused)
 	}

@@ -127,14 +127,15 @@ func (p *Plan) allowChange(path string) {
 		}
 	}
 	kept := p.keptBelow(folder)
+	trusted := !p.runsCode && (kept == "" || changesOnlyWhatItNames(p.call.Analysis))
 	switch {
 	case kept == "" && policy.IsTemp(folder, scope):
 		limits.WriteBelow = append(limits.WriteBelow, folder)
-	case missing && redirected && (p.runsCode || readBack && kept != "") && createEmpty(path) == nil:
+	case missing && redirected && (!trusted || readBack && kept != "") && createEmpty(path) == nil:
 		_ = os.Chtimes(path, untouched, untouched)
 		limits.Writable, p.placeholders = append(limits.Writable, path), append(p.placeholders, path)
 		return
-	case !p.runsCode:
+	case trusted:
 		limits.WriteBelow = append(limits.WriteBelow, folder)
 	case missing || isFolder:
 		limits.FoldersBelow = append(limits.FoldersBelow, folder)
@@ -142,6 +143,28 @@ func (p *Plan) allowChange(path string) {
 	if limits.Caveat == "" && (kept != "" || p.runsCode && !policy.IsTemp(folder, scope)) {
 		limits.Caveat = fmt.Sprintf("Only some changes to %s could be allowed; changing %s in a call of its own may work.", folder, path)
 	}
+}
+
+// changesOnlyWhatItNames is false if one step could put a link, or unpack a
+// tree, where another step then writes.
+func changesOnlyWhatItNames(a policy.Analysis) bool {
+	changes, moves, plain := 0, 0, 0
+	for _, e := range a.Effects {
+		if e.Kind == policy.Read {
+			continue
+		}
+		changes++
+		if e.Action == "mv" {
+			moves++
+		} else if e.Kind == policy.Delete || e.Action == "mkdir" || opensFile(e) {
+			plain++
+		}
+	}
+	return changes == 1 || changes == plain || changes == 2 && moves == 2
+}
+
+func opensFile(e policy.Effect) bool {
+	return e.Kind == policy.Write && (e.Action == ">" || e.Action == "tee" || e.Action == "touch")
 }
 
 // uses reports whether the call changes path only by opening it as a file, and whether it reads it.
@@ -152,7 +175,7 @@ func (p *Plan) uses(path string) (redirected, read bool) {
 		case e.Target != path:
 		case e.Kind == policy.Read || e.Kind == policy.Run:
 			read = true
-		case e.Kind == policy.Write && slices.Contains([]string{">", ">>", "tee", "touch"}, e.Action):
+		case opensFile(e):
 			redirected = true
 		default:
 			other = true

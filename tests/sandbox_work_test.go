@@ -167,6 +167,29 @@ func TestGitFetchesOverSSHWithAKeyThatScriptsCannotRead(t *testing.T) {
 	b.stopped(b.shell("git fetch origin; ./scripts/1.sh"))
 }
 
+func TestGitReachesTheSSHAgentAndScriptsDoNot(t *testing.T) {
+	t.Parallel()
+	w := worldWithRepository(t)
+	server, socket := w.StartSSHD(), filepath.Join(filepath.Dir(w.UserHome), "agent")
+	w.Env = append(w.Env, "SSH_AUTH_SOCK="+socket)
+	agent := exec.Command(Need(t, "ssh-agent"), "-D", "-a", socket)
+	Must(t, agent.Start())
+	defer func() { _, _ = agent.Process.Kill(), agent.Wait() }()
+	add := func() bool {
+		cmd := exec.Command("ssh-add", server.Key)
+		cmd.Env = w.Env
+		return cmd.Run() == nil
+	}
+	Eventually(t, "the agent has the key", add)
+	Must(t, os.Remove(server.Key))
+	userGit(w, "remote", "add", "origin", "box:"+w.Project)
+	userGit(w, "config", "core.sshCommand", "ssh -F "+server.Config)
+	b := startBox(t, w)
+	b.works(b.shell("git fetch origin"), "origin/main")
+	b.needs("Unix sockets")
+	b.stopped(b.script("ssh-add -l"))
+}
+
 func TestTheUserIsToldOfChangedHooksAndConfig(t *testing.T) {
 	t.Parallel()
 	w := worldWithRepository(t)

@@ -156,7 +156,7 @@ func changesOnlyWhatItNames(a policy.Analysis) bool {
 		changes++
 		if e.Action == "mv" {
 			moves++
-		} else if e.Kind == policy.Delete || e.Action == "mkdir" || opensFile(e) {
+		} else if e.Kind == policy.Delete || e.Action == "mkdir" || e.Action == "rmdir" || opensFile(e) {
 			plain++
 		}
 	}

@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -10,36 +11,38 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
 
 const (
 	// stopGrace is how long a plugin has to exit after its stdin has closed.
 	stopGrace = 3 * time.Second
-	// drainGrace lets a plugin's last log lines be read after it has exited.
-	drainGrace     = 200 * time.Millisecond
-	lastWordsBytes = 600
+	// drainGrace lets what a plugin sent last be read after it has exited.
+	drainGrace = 200 * time.Millisecond
 )
 
 // child is the runner that go-plugin drives. Unlike the default one, it gives
-// the plugin a stdin of its own as a lifeline, and notices an exit even while
-// a grandchild keeps the output pipes open.
+// the plugin a stdin of its own as a lifeline, notices an exit even while a
+// grandchild keeps the output pipes open, and shows go-plugin nothing of the
+// plugin's output but a handshake that has been checked.
 type child struct {
-	name, secret   string
-	cmd            *exec.Cmd
-	socketDir      string
-	stdout, stderr *io.PipeReader
-	lastWords      tail
+	name, secret string
+	cmd          *exec.Cmd
+	kept         bool // cmd is a keeper
+	socketDir    string
+	speech       *speech
+	firstLine    chan string
 
-	exited  chan struct{}
-	exitErr error // set before exited closes
+	stopping chan struct{}
+	exited   chan struct{}
+	exitErr  error // set before exited closes
 
 	mu       sync.Mutex
 	lifeline io.WriteCloser // nil until the process has started
 	stopped  bool
-}
-
-func newChild(name string, cmd *exec.Cmd, secret string) *child {
-	return &child{name: name, cmd: cmd, secret: secret, exited: make(chan struct{})}
+	greeted  bool  // it printed a first line
+	refusal  error // why that line was no handshake
 }
 
 func (c *child) Start(context.Context) (err error) {
@@ -57,10 +60,8 @@ func (c *child) Start(context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	var stdout, stderr *io.PipeWriter
-	c.stdout, stdout = io.Pipe()
-	c.stderr, stderr = io.Pipe()
-	c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdout, stderr, drainGrace
+	c.cmd.Stdout = c.speech.stream(func(line string) { c.firstLine <- line })
+	c.cmd.Stderr, c.cmd.WaitDelay = c.speech.stream(nil), drainGrace
 	ownProcessGroup(c.cmd)
 	if err := c.cmd.Start(); err != nil {
 		return err
@@ -69,7 +70,8 @@ func (c *child) Start(context.Context) (err error) {
 	_, _ = io.WriteString(lifeline, c.secret+"\n") // a plugin that is gone fails the handshake
 	go func() {
 		c.exitErr = c.cmd.Wait()
-		_, _ = stdout.Close(), stderr.Close()
+		c.speech.flush()
+		close(c.firstLine)
 		close(c.exited)
 	}()
 	return nil
@@ -77,30 +79,57 @@ func (c *child) Start(context.Context) (err error) {
 
 func (c *child) stop() {
 	c.mu.Lock()
-	c.stopped = true
+	if !c.stopped {
+		c.stopped = true
+		close(c.stopping)
+	}
 	lifeline := c.lifeline
 	c.mu.Unlock()
 	if lifeline == nil {
 		return
 	}
 	_ = lifeline.Close()
-	select {
-	case <-c.exited:
-	case <-time.After(stopGrace):
-		_ = c.cmd.Process.Kill()
-		_, _ = c.stdout.Close(), c.stderr.Close()
-		<-c.exited
+	for {
+		select {
+		case <-c.exited:
+			return
+		case <-time.After(stopGrace):
+			force(c.cmd.Process, c.kept)
+		}
 	}
 }
 
+// Stdout gives go-plugin the handshake, or nothing.
+func (c *child) Stdout() io.ReadCloser {
+	line, printed := <-c.firstLine
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.greeted = printed; printed {
+		if c.refusal = checkHandshake(line); c.refusal != nil {
+			line = ""
+		}
+	}
+	return io.NopCloser(strings.NewReader(line))
+}
+
+func checkHandshake(line string) error {
+	parts := strings.Split(line, "|")
+	if len(parts) < 4 || parts[0] != "1" {
+		return fmt.Errorf("it printed %q in place of its handshake, which must be the first line on stdout", brief(line))
+	}
+	if parts[1] != strconv.Itoa(pluginpb.Version) {
+		return fmt.Errorf("%w: it speaks version %.20s, and this sidecar speaks version %d", ErrVersion, parts[1], pluginpb.Version)
+	}
+	return nil
+}
+
 func (c *child) Wait(context.Context) error {
-	_, _ = c.stdout.Close(), c.stderr.Close() // go-plugin has stopped reading
 	<-c.exited
 	return c.exitErr
 }
 
 func (c *child) Kill(context.Context) error {
-	go c.stop() // go-plugin drains stdout only after Kill has returned
+	go c.stop()
 	return nil
 }
 
@@ -112,8 +141,7 @@ func (c *child) ID() string {
 }
 
 func (c *child) Name() string                  { return c.name }
-func (c *child) Stdout() io.ReadCloser         { return c.stdout }
-func (c *child) Stderr() io.ReadCloser         { return c.stderr }
+func (*child) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
 func (*child) Diagnose(context.Context) string { return "" }
 
 func (*child) PluginToHost(network, address string) (string, string, error) {
@@ -122,24 +150,4 @@ func (*child) PluginToHost(network, address string) (string, string, error) {
 
 func (*child) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
-}
-
-// tail keeps the end of a plugin's stderr, which usually says why it failed.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, p...)
-	t.kept = t.kept[max(0, len(t.kept)-lastWordsBytes):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
 }

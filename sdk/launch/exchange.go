@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -22,7 +23,7 @@ const (
 var (
 	// ErrNotSent means that the plugin never got the call, so it may be retried.
 	ErrNotSent = errors.New("the plugin could not be reached")
-	// ErrCancelIgnored means that no result came within [CancelGrace].
+	// ErrCancelIgnored means that no result came within [CancelGrace], so the process was stopped.
 	ErrCancelIgnored = errors.New("the plugin did not stop when it was told to")
 )
 
@@ -38,30 +39,35 @@ type Handler struct {
 // Run invokes a tool. Ending ctx cancels the call, and Run still waits for the
 // result, so that the output so far is kept.
 func (p *Process) Run(ctx context.Context, call *pluginpb.Call, h Handler) (*pluginpb.Result, error) {
-	return drive(ctx, p.Invoke, call, h)
+	return p.drive(ctx, p.Invoke, call, h)
 }
 
 // RunMiddleware passes a call through the plugin's middleware, like [Process.Run].
 func (p *Process) RunMiddleware(ctx context.Context, call *pluginpb.Call, h Handler) (*pluginpb.Result, error) {
-	return drive(ctx, p.Wrap, call, h)
+	return p.drive(ctx, p.Wrap, call, h)
 }
 
 type opener func(context.Context, ...grpc.CallOption) (pluginpb.Plugin_InvokeClient, error)
 
-func drive(ctx context.Context, open opener, call *pluginpb.Call, h Handler) (*pluginpb.Result, error) {
-	streamCtx, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+func (p *Process) drive(ctx context.Context, open opener, call *pluginpb.Call, h Handler) (*pluginpb.Result, error) {
+	streamCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	requestCtx, endRequests := context.WithCancel(ctx)
 	var requests sync.WaitGroup
 	defer func() {
 		endRequests()
-		abandon(nil)
+		abandon()
 		requests.Wait()
 	}()
+	var ignored atomic.Bool
 	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(CancelGrace):
-			abandon(ErrCancelIgnored)
-		case <-streamCtx.Done():
+		if !outlasts(streamCtx, CancelGrace) {
+			return
+		}
+		// The process ends first and the stream after it, so a result on its way is still read.
+		ignored.Store(true)
+		p.child.stop()
+		if outlasts(streamCtx, drainGrace) {
+			abandon()
 		}
 	})()
 
@@ -84,8 +90,9 @@ func drive(ctx context.Context, open opener, call *pluginpb.Call, h Handler) (*p
 	for {
 		message, err := stream.Recv()
 		switch {
-		case err != nil && streamCtx.Err() != nil:
-			return nil, context.Cause(streamCtx)
+		case err != nil && ignored.Load():
+			<-p.child.exited
+			return nil, ErrCancelIgnored
 		case err != nil:
 			return nil, err
 		case message.GetResult() != nil:
@@ -99,6 +106,16 @@ func drive(ctx context.Context, open opener, call *pluginpb.Call, h Handler) (*p
 		case h.Output != nil:
 			h.Output(message.GetOutput())
 		}
+	}
+}
+
+// outlasts waits, and reports whether ctx is still alive then.
+func outlasts(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

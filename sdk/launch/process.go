@@ -23,6 +23,11 @@ import (
 // HandshakeTimeout is how long a plugin may take to say where it listens.
 const HandshakeTimeout = 10 * time.Second
 
+// ErrVersion means that the plugin speaks another version of the protocol.
+var ErrVersion = errors.New("the plugin protocols differ")
+
+var errNoHandshake = fmt.Errorf("it did not complete its handshake within %s", HandshakeTimeout)
+
 // Process is a running plugin.
 type Process struct {
 	pluginpb.PluginClient
@@ -34,20 +39,30 @@ type Process struct {
 // variables. Its socket gets a private folder under socketParent. Ending ctx
 // abandons the handshake, but does not stop a plugin that has started.
 func Start(ctx context.Context, name string, cmd *exec.Cmd, socketParent string, log hclog.Logger) (*Process, error) {
+	return start(ctx, name, cmd, false, socketParent, log)
+}
+
+// StartKept is [Start] for a cmd that is a keeper around the plugin.
+func StartKept(ctx context.Context, name string, cmd *exec.Cmd, socketParent string, log hclog.Logger) (*Process, error) {
+	return start(ctx, name, cmd, true, socketParent, log)
+}
+
+func start(ctx context.Context, name string, cmd *exec.Cmd, kept bool, socketParent string, log hclog.Logger) (*Process, error) {
 	secret := rand.Text()
-	child := newChild(name, cmd, secret)
+	child := &child{
+		name: name, cmd: cmd, kept: kept, secret: secret, speech: newSpeech(log.Named(name)),
+		firstLine: make(chan string, 1), stopping: make(chan struct{}), exited: make(chan struct{}),
+	}
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  pluginpb.Handshake,
 		Plugins:          pluginpb.Set(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		SkipHostEnv:      true,
-		StartTimeout:     HandshakeTimeout,
 		AutoMTLS:         runtime.GOOS == "windows", // there the socket is loopback TCP
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent},
-		Logger:           log,
-		SyncStdout:       log.Named(name).StandardWriter(&hclog.StandardLoggerOptions{}),
-		SyncStderr:       log.Named(name).StandardWriter(&hclog.StandardLoggerOptions{InferLevels: true}),
-		Stderr:           &child.lastWords,
+		Logger:           hclog.NewNullLogger(),
+		SyncStdout:       child.speech.stream(nil),
+		SyncStderr:       child.speech.stream(nil),
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
 			cmd.Env = append(cmd.Env, spec.Env...)
 			child.socketDir = socketDir
@@ -59,6 +74,8 @@ func Start(ctx context.Context, name string, cmd *exec.Cmd, socketParent string,
 			grpc.WithStaticConnWindowSize(pluginpb.WindowBytes),
 		},
 	})
+	ctx, cancel := context.WithTimeoutCause(ctx, HandshakeTimeout, errNoHandshake)
+	defer cancel()
 	defer context.AfterFunc(ctx, child.stop)()
 
 	process := &Process{child: child, client: client}
@@ -70,11 +87,22 @@ func Start(ctx context.Context, name string, cmd *exec.Cmd, socketParent string,
 			return process, nil
 		}
 	}
+	cause := context.Cause(ctx)
 	process.Stop()
-	if said := child.lastWords.String(); said != "" {
+	child.mu.Lock()
+	defer child.mu.Unlock()
+	switch {
+	case child.refusal != nil:
+		err = child.refusal
+	case cause != nil:
+		err = cause
+	case child.lifeline != nil && !child.greeted:
+		return nil, fmt.Errorf("it ended before its handshake (%s)", process.Ending())
+	}
+	if said := child.speech.lastWords(); said != "" {
 		err = fmt.Errorf("%w; it said: %s", err, said)
 	}
-	return nil, errors.Join(ctx.Err(), err)
+	return nil, err
 }
 
 // PID is the id of the process that was started.
@@ -82,6 +110,19 @@ func (p *Process) PID() int { return p.child.cmd.Process.Pid }
 
 // Exited is closed once the process has ended, for whatever reason.
 func (p *Process) Exited() <-chan struct{} { return p.child.exited }
+
+// Stopping is closed once the process has been told to end.
+func (p *Process) Stopping() <-chan struct{} { return p.child.stopping }
+
+// Ending waits for the exit, and gives its status and what the plugin printed last.
+func (p *Process) Ending() string {
+	<-p.child.exited
+	ending := p.child.cmd.ProcessState.String()
+	if said := p.child.speech.lastWords(); said != "" {
+		ending += "; it said: " + said
+	}
+	return ending
+}
 
 // Stop ends the process and waits for it. It is safe to call again.
 func (p *Process) Stop() {

@@ -20,7 +20,8 @@ type Call struct {
 	Project string
 	// Dir is the working directory.
 	Dir string
-	// Env is the session's environment as NAME=value, without the host's secrets.
+	// Env is the session's environment as NAME=value: PATH, HOME and the like,
+	// and what the plugin's env setting names.
 	Env []string
 	// Credentials are the files and folders that a tool must skip when it walks a tree.
 	Credentials []string

@@ -98,7 +98,9 @@ func (c serveCommand) loadHost(p *Program) (host session.Host, err error) {
 	if host.Home, err = home.Open(); err != nil {
 		return host, err
 	}
-	if host.Config, err = config.Load(p.Defaults, cmp.Or(c.Config, host.Home.Settings()), c.Config != ""); err != nil {
+	settings := cmp.Or(c.Config, host.Home.Settings())
+	host.LoadConfig = func() (*config.Config, error) { return config.Load(p.Defaults, settings, c.Config != "") }
+	if host.Config, err = host.LoadConfig(); err != nil {
 		return host, err
 	}
 	host.Env, err = config.LoadEnv(host.Home.EnvFile())

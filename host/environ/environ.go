@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sidecar/sidecar/host/secret"
 )
@@ -17,6 +18,7 @@ var essentials = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "T
 // Source is what the host contributes.
 type Source struct {
 	host     map[string]string
+	mu       sync.Mutex
 	withheld []string
 	keys     *secret.Set
 	login    *loginPath
@@ -69,7 +71,16 @@ func (s *Source) Build(ctx context.Context, client map[string]string, exports ma
 	return env
 }
 
+// Withhold keeps more variables from commands.
+func (s *Source) Withhold(names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.withheld = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.withheld, names))))
+}
+
 func (s *Source) without(env map[string]string) map[string]string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	maps.DeleteFunc(env, func(name, value string) bool { return slices.Contains(s.withheld, name) || s.keys.Has(value) })
 	return env
 }

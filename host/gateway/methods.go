@@ -45,6 +45,8 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		onManager(wire.AuditList, (*Manager).Audit),
 		onManager(wire.GrantsList, (*Manager).Grants),
 		onManager(wire.GrantsRevoke, (*Manager).Revoke),
+		onManager(wire.PluginList, (*Manager).Plugins),
+		onManager(wire.PluginReload, (*Manager).ReloadPlugins),
 	} {
 		byName[h.name] = h
 	}

@@ -11,7 +11,10 @@ import (
 // validate finds the tool among the session's and checks the arguments.
 func (b *batch) validate(c *call) bool {
 	if !c.parent.within(c.Name) { // no tool calls itself, which bounds the nesting
-		c.tool = c.setting.Tools.Find(c.Name)
+		if c.tool = c.setting.Tools.Find(c.Name); c.tool == nil {
+			b.Plugins.AwaitNewTools(b.ctx, c.Name)
+			c.tool = b.Session.Setting(b.ctx).Tools.Find(c.Name)
+		}
 	}
 	var err error
 	if c.tool == nil {

@@ -35,6 +35,8 @@ type Host struct {
 	Secrets  *secret.Set
 	Log      hclog.Logger
 	Builtins []*sdk.Plugin
+	// LoadConfig reads the settings as they are now.
+	LoadConfig func() (*config.Config, error)
 	// SocketDir is a private folder with a short path.
 	SocketDir string
 }
@@ -69,12 +71,15 @@ func Open(host Host) (_ *Manager, err error) {
 	m.userHome, _ = os.UserHomeDir() // SIDECAR_HOME can stand in for it
 	m.learnKeys()
 	m.sandbox = sandbox.New(host.Config.Sandbox, string(host.Home), m.userHome, host.SocketDir)
-	m.environ = environ.NewSource(append(model.KeyNames(m.Config), TokenVariable), m.Secrets)
+	specs := supervisor.Specs(host.Config)
+	withheld := append(supervisor.LearnSecrets(specs, m.Env.Get, m.Secrets), TokenVariable)
+	m.environ = environ.NewSource(append(model.KeyNames(m.Config), withheld...), m.Secrets)
 	if m.store, err = store.Open(host.Home.Database()); err != nil {
 		return nil, err
 	}
 	m.plugins = supervisor.New(supervisor.Options{
-		Builtins: host.Builtins, Specs: supervisor.Specs(host.Config), SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
+		Builtins: host.Builtins, Specs: specs, Getenv: m.Env.Get, Secrets: m.Secrets, CacheFile: host.Home.Join("plugins.json"),
+		SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
 	m.grants = &grants{store: m.store}
 	err = m.store.Write(func(tx *store.Tx) (err error) {
@@ -111,6 +116,7 @@ func (m *Manager) learnKeys() {
 func (m *Manager) Close() {
 	m.activity.drain()
 	m.stop()
+	m.plugins.PrepareToStop()
 	m.activity.turns.Wait()
 	m.plugins.Stop()
 	m.sandbox.Sweep()

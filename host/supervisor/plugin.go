@@ -3,83 +3,102 @@ package supervisor
 import (
 	"context"
 	"encoding/json"
-	"os/exec"
-	"slices"
+	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
-	"github.com/sidecar/sidecar/host/self"
-	"github.com/sidecar/sidecar/host/tool"
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/sidecar/sidecar/sdk"
-	"github.com/sidecar/sidecar/sdk/pluginpb"
+	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-// Plugin is one plugin, whether or not its process is running.
+// Plugin is one plugin, whether or not its process is running. A reload that
+// changes more than its tuning replaces it.
 type Plugin struct {
 	Name string
 
 	supervisor *Supervisor
-	command    func() *exec.Cmd
-	settings   string
+	spec       Spec
+	source     *sdk.Plugin // nil for an external plugin
+	env        []string
+	key        string // of its cached manifest, as things stood at its birth
+	born       time.Time
+	log        hclog.Logger
+	tuning     atomic.Pointer[tuning]
 
-	discovered chan struct{} // closed once declared is final
-	declared   atomic.Pointer[declaration]
+	declared atomic.Pointer[declaration] // nil until the manifest is known
+	tried    chan struct{}               // closed once it has declared itself or failed to
+	settle   func()                      // closes tried
 
-	mu      sync.Mutex
-	current *life          // nil while no process is running or starting
-	lives   sync.WaitGroup // every life that has not ended
+	life  context.Context // its cause says why the plugin is gone
+	end   context.CancelCauseFunc
+	lives sync.WaitGroup // every life that has not ended
+
+	mu        sync.Mutex
+	current   *life  // nil while no process is running or starting
+	fault     *fault // why the last process ended, until the next has started
+	failures  int    // since the last call that got a result
+	notBefore time.Time
 }
 
-type declaration struct {
-	manifest *pluginpb.Manifest
-	tools    tool.Set
+// tuning is what can change without a restart.
+type tuning struct {
+	settings string
+	timeout  time.Duration
+	problems []wire.Problem // with the settings
 }
 
-func (p *Plugin) declaration() declaration {
-	if declared := p.declared.Load(); declared != nil {
-		return *declared
+func (s *Supervisor) newPlugin(spec Spec, source *sdk.Plugin, problems []wire.Problem) *Plugin {
+	p := &Plugin{
+		Name: spec.Name, supervisor: s, spec: spec, source: source, born: time.Now(),
+		log: s.options.Log.Named(spec.Name), tried: make(chan struct{}),
 	}
-	return declaration{}
-}
-
-func (p *Plugin) declare(manifest *pluginpb.Manifest, builtin, trusted bool) {
-	declared := &declaration{manifest: manifest}
-	for _, t := range manifest.Tools {
-		declared.tools = append(declared.tools, &tool.Tool{Tool: t, Toolset: p.Name, Builtin: builtin, Trusted: trusted, Backend: p})
+	p.settle = sync.OnceFunc(func() { close(p.tried) })
+	p.life, p.end = context.WithCancelCause(context.Background())
+	t := &tuning{timeout: spec.Timeout}
+	p.env, t.problems = s.environment(spec)
+	t.problems = append(t.problems, problems...)
+	if encoded, err := json.Marshal(spec.Settings); err != nil {
+		t.problems = append(t.problems, wire.Problem{Text: "its settings cannot be written as JSON: " + err.Error(), Mend: "change that value in sidecar.toml"})
+	} else if spec.Settings != nil {
+		t.settings = string(encoded)
 	}
-	p.declared.Store(declared)
-}
-
-// builtin reads the manifest in this process, so that listing tools starts nothing.
-func (s *Supervisor) builtin(source *sdk.Plugin) *Plugin {
-	p := &Plugin{Name: source.Name, supervisor: s, discovered: make(chan struct{})}
-	p.command = func() *exec.Cmd { return self.Plugin(source.Name) }
-	p.declare(source.Manifest(), true, true)
-	close(p.discovered)
+	p.tuning.Store(t)
+	if !p.builtin() {
+		p.key = cacheKey(spec)
+	}
 	return p
 }
 
-func (s *Supervisor) external(settings Spec) *Plugin {
-	name := settings.Name
-	p := &Plugin{Name: name, supervisor: s, discovered: make(chan struct{})}
-	p.command = func() *exec.Cmd {
-		cmd := self.Kept(settings.Command...)
-		cmd.Env = slices.Clone(settings.ExtraEnv)
-		return cmd
+func (p *Plugin) builtin() bool { return p.source != nil }
+
+func (p *Plugin) hasTried() bool {
+	select {
+	case <-p.tried:
+		return true
+	default:
+		return false
 	}
-	if encoded, err := json.Marshal(settings.Settings); err == nil && settings.Settings != nil {
-		p.settings = string(encoded)
-	}
-	go func() {
-		defer close(p.discovered)
-		manifest, err := ask(s.life, p, func(ctx context.Context, client pluginpb.PluginClient) (*pluginpb.Manifest, error) {
-			return client.GetManifest(ctx, &pluginpb.Empty{})
-		})
-		if err != nil {
-			s.options.Log.Error("plugin has no tools", "plugin", name, "error", err)
-			return
-		}
-		p.declare(manifest, false, settings.Trusted)
-	}()
-	return p
+}
+
+// close ends the plugin for good, without waiting.
+func (p *Plugin) close(why error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.end(why)
+}
+
+// fault is a failure of a plugin, with what the user can do about it.
+type fault struct{ wire.Problem }
+
+func (f *fault) Error() string { return f.Text + "; " + f.Mend }
+
+func faultf(mend, format string, args ...any) *fault {
+	return &fault{wire.Problem{Text: fmt.Sprintf(format, args...), Mend: mend}}
+}
+
+func (p *Plugin) seeLogs() string {
+	return fmt.Sprintf("see `sidecar plugin logs %s`, and run `sidecar plugin reload %[1]s` once it is mended", p.Name)
 }

@@ -1,21 +1,38 @@
-// Package supervisor starts plugin processes on demand and stops them.
+// Package supervisor starts plugin processes on demand, keeps the faults of
+// each to its own calls, and stops them.
 package supervisor
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/sdk"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
+)
+
+const (
+	// discoveryWait is how long after a new plugin's launch turns wait for its tools.
+	discoveryWait = time.Second
+	// lastCall is how long an external plugin's calls have to end once the host is stopping.
+	lastCall = 300 * time.Millisecond
 )
 
 // Options are what the supervisor needs from the host.
 type Options struct {
 	Builtins []*sdk.Plugin
 	Specs    []Spec
+	// Getenv reads the host's environment and its .env file.
+	Getenv  func(name string) string
+	Secrets *secret.Set
+	// CacheFile keeps manifests from one host to the next.
+	CacheFile string
 	// SocketDir is a private folder with a short path.
 	SocketDir string
 	Log       hclog.Logger
@@ -26,110 +43,96 @@ type Options struct {
 // Supervisor owns every plugin process. It is safe for concurrent use.
 type Supervisor struct {
 	options Options
-	life    context.Context
-	stop    context.CancelFunc
-	plugins []*Plugin // the built-in ones first, so that their tools keep their names
+	roster  atomic.Pointer[roster]
+
+	changing sync.Mutex // held while plugins are replaced or stopped
+	stopped  bool
+
+	mu    sync.Mutex // held to replace the roster, and to use the cache
+	cache *cache
 }
 
-// New starts no built-in plugin. It asks the others for their tools in the background.
+// New starts only the external plugins whose manifest is not cached, in the background.
 func New(options Options) *Supervisor {
-	s := &Supervisor{options: options}
-	s.life, s.stop = context.WithCancel(context.Background())
-	for _, builtin := range options.Builtins {
-		s.plugins = append(s.plugins, s.builtin(builtin))
-	}
-	for _, spec := range options.Specs {
-		if len(spec.Command) > 0 {
-			s.plugins = append(s.plugins, s.external(spec))
-		}
-	}
+	s := &Supervisor{options: options, cache: &cache{path: options.CacheFile}}
+	s.roster.Store(&roster{})
+	s.apply(options.Specs, "")
 	return s
 }
 
-// Discovered waits until every plugin has declared its tools or failed to.
+func (s *Supervisor) plugins() []*Plugin { return s.roster.Load().plugins }
+
+// Discovered gives plugins that have just been launched a moment to declare
+// their tools, and tries those again that failed to. Calls need no more than
+// that: see [Supervisor.Hooks] and [Supervisor.AwaitNewTools].
 func (s *Supervisor) Discovered(ctx context.Context) {
-	for _, p := range s.plugins {
+	for _, p := range s.plugins() {
+		if p.declared.Load() != nil || p.spec.Disabled {
+			continue
+		}
 		select {
-		case <-p.discovered:
+		case <-p.tried:
+			_, _, _ = p.begin()
+		case <-time.After(time.Until(p.born.Add(discoveryWait))):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// Toolsets names every plugin.
+// AwaitNewTools waits for the first launch of the plugins whose tools are unknown, or until one declares this tool.
+func (s *Supervisor) AwaitNewTools(ctx context.Context, name string) {
+	for {
+		r := s.roster.Load()
+		if r.tools.Find(name) != nil || !r.discovering {
+			return
+		}
+		select {
+		case <-r.replaced:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Toolsets names every plugin, enabled or not.
 func (s *Supervisor) Toolsets() []string {
 	var names []string
-	for _, p := range s.plugins {
+	for _, p := range s.plugins() {
 		names = append(names, p.Name)
 	}
 	return names
 }
 
-// Tools lists what is known so far. The first plugin to claim a name keeps it.
-func (s *Supervisor) Tools() tool.Set {
-	var set tool.Set
-	for _, p := range s.plugins {
-		for _, t := range p.declaration().tools {
-			if set.Find(t.Name) == nil {
-				set = append(set, t)
-			}
-		}
-	}
-	return set
-}
+// Tools lists what is known so far. The caller must not change the list.
+func (s *Supervisor) Tools() tool.Set { return slices.Clip(s.roster.Load().tools) }
 
-// Hooks lists the plugins that see each call before it is judged.
-func (s *Supervisor) Hooks() []*Plugin { return s.having((*pluginpb.Manifest).GetHasHook) }
+// Hooks lists the plugins that see each call before it is judged. A guard that
+// has not declared itself is among them, so no call gets past it unseen.
+func (s *Supervisor) Hooks() []*Plugin { return s.roster.Load().hooks }
 
 // Middleware lists the plugins that surround each execution, outermost first.
-func (s *Supervisor) Middleware() []*Plugin { return s.having((*pluginpb.Manifest).GetHasMiddleware) }
+func (s *Supervisor) Middleware() []*Plugin { return s.roster.Load().middleware }
 
-func (s *Supervisor) having(feature func(*pluginpb.Manifest) bool) (found []*Plugin) {
-	for _, p := range s.plugins {
-		if feature(p.declaration().manifest) {
-			found = append(found, p)
-		}
-	}
-	return found
-}
-
-// Jobs lists a session's background jobs, or everyone's for an empty id.
-func (s *Supervisor) Jobs(ctx context.Context, sessionID string) (jobs []*pluginpb.Job) {
-	var mu sync.Mutex
-	s.eachRunning(ctx, func(ctx context.Context, client pluginpb.PluginClient) {
-		list, _ := client.ListJobs(ctx, &pluginpb.SessionRef{SessionId: sessionID}) // a plugin need not have jobs
-		mu.Lock()
-		defer mu.Unlock()
-		jobs = append(jobs, list.GetJobs()...)
+// PrepareToStop keeps an external plugin that ignores cancellation from holding up the host's stop.
+func (s *Supervisor) PrepareToStop() {
+	time.AfterFunc(lastCall, func() {
+		stopAll(slices.DeleteFunc(slices.Clone(s.plugins()), (*Plugin).builtin), errHostStopping)
 	})
-	return jobs
-}
-
-// EndSession has every running plugin drop a session's state and processes.
-func (s *Supervisor) EndSession(ctx context.Context, sessionID string) {
-	s.eachRunning(ctx, func(ctx context.Context, client pluginpb.PluginClient) {
-		_, _ = client.EndSession(ctx, &pluginpb.SessionRef{SessionId: sessionID}) // a plugin need not have state
-	})
-}
-
-func (s *Supervisor) eachRunning(ctx context.Context, do func(context.Context, pluginpb.PluginClient)) {
-	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
-	defer cancel()
-	var group sync.WaitGroup
-	for _, p := range s.plugins {
-		if process := p.running(); process != nil {
-			group.Go(func() { do(ctx, process) })
-		}
-	}
-	group.Wait()
 }
 
 // Stop returns when every plugin process has ended.
 func (s *Supervisor) Stop() {
-	s.stop()
-	var group sync.WaitGroup
-	for _, p := range s.plugins {
-		group.Go(p.lives.Wait)
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.stopped = true
+	stopAll(s.plugins(), errHostStopping)
+}
+
+func stopAll(plugins []*Plugin, why error) {
+	for _, p := range plugins {
+		p.close(why)
 	}
-	group.Wait()
+	for _, p := range plugins {
+		p.lives.Wait()
+	}
 }

@@ -57,8 +57,8 @@ func (w *World) AddPuppet(p Puppet) {
 	w.T.Cleanup(server.Close)
 	self, err := os.Executable()
 	Must(w.T, err)
-	w.Configure("[plugins.puppet]\ncommand = [%q, %q, %q, %q]\ntrusted = %t\nsettings = { url = %q }",
-		self, puppetArgument, fmt.Sprint(p.Hook != nil), fmt.Sprint(p.Wrap != nil), p.Trusted, server.URL)
+	w.Configure("[plugins.puppet]\ncommand = [%q, %q, %q, %q]\ntrusted = %t\nguard = %t\nsettings = { url = %q }",
+		self, puppetArgument, fmt.Sprint(p.Hook != nil), fmt.Sprint(p.Wrap != nil), p.Trusted, p.Hook != nil || p.Wrap != nil, server.URL)
 }
 
 // Gate holds whoever passes it until the test lets them go.

@@ -1,0 +1,40 @@
+package session
+
+import (
+	"github.com/sidecar/sidecar/host/supervisor"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+// Plugins lists the plugins.
+func (m *Manager) Plugins(p wire.PluginListParams) (wire.Plugins, error) {
+	if p.Start {
+		m.plugins.StartAll(m.life)
+	} else {
+		m.plugins.Discovered(m.life)
+	}
+	return wire.Plugins{Plugins: m.plugins.Status()}, nil
+}
+
+// ReloadPlugins reads the plugins' settings again. After an error nothing has changed for them.
+func (m *Manager) ReloadPlugins(p wire.PluginReloadParams) (wire.Plugins, error) {
+	settings, err := m.LoadConfig()
+	if err == nil {
+		_, err = m.Env.Reload()
+	}
+	if err != nil {
+		return wire.Plugins{}, wire.Refuse(wire.InvalidParams, "%v", err)
+	}
+	specs := supervisor.Specs(settings)
+	m.learnKeys()
+	m.environ.Withhold(supervisor.LearnSecrets(specs, m.Env.Get, m.Secrets))
+	for _, loaded := range m.sessions.Range {
+		s := loaded.(*Session)
+		s.mu.Lock()
+		s.shell.env = nil // it may hold what has just become a secret
+		s.mu.Unlock()
+	}
+	if err := m.plugins.Reload(m.life, specs, p.Name); err != nil {
+		return wire.Plugins{}, err
+	}
+	return wire.Plugins{Plugins: m.plugins.Status()}, nil
+}

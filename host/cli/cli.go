@@ -31,6 +31,8 @@ type commands struct {
 	Grants  grantsCommand  `cmd:"" help:"List or revoke what you have allowed for a session or always."`
 	Audit   auditCommand   `cmd:"" help:"Show the record of calls, and who allowed each."`
 	Plugin  pluginCommand  `cmd:"" help:"Add, list, reload and remove plugins."`
+	Tool    toolCommand    `cmd:"" help:"List the tools, or call one."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the settings, model, plugins, sandbox and interpreters."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"strings"
+
 	"github.com/sidecar/sidecar/host/supervisor"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -12,7 +14,15 @@ func (m *Manager) Plugins(p wire.PluginListParams) (wire.Plugins, error) {
 	} else {
 		m.plugins.Discovered(m.life)
 	}
-	return wire.Plugins{Plugins: m.plugins.Status()}, nil
+	plugins := m.plugins.Status()
+	for i := range plugins {
+		plugin := &plugins[i]
+		if why := m.plugins.WhyUnavailable(plugin.Name, p.Cwd, p.Path); why != "" && p.Path != "" && plugin.State != wire.PluginDisabled {
+			text, mend, _ := strings.Cut(why, "; ")
+			plugin.Tools, plugin.Problems = []wire.PluginTool{}, append(plugin.Problems, wire.Problem{Text: text, Mend: mend})
+		}
+	}
+	return wire.Plugins{Plugins: plugins}, nil
 }
 
 // ReloadPlugins reads the plugins' settings again. After an error nothing has changed for them.

@@ -9,7 +9,9 @@ var (
 )
 
 type PluginListParams struct {
-	Start bool `json:"start,omitempty" doc:"First start every enabled plugin, to see that it works."`
+	Start bool   `json:"start,omitempty" doc:"First start every enabled plugin, to see that it works."`
+	Cwd   string `json:"cwd,omitempty" doc:"With path: the project for which to check that built-in plugins have the programs they need."`
+	Path  string `json:"path,omitempty" doc:"The PATH for that check, which is skipped without it."`
 }
 
 type PluginReloadParams struct {

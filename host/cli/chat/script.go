@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"os/signal"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sidecar/sidecar/host/cli/console"
 	"github.com/sidecar/sidecar/sdk/client"
+	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 // Script runs turns one at a time, with replies on stdout and all else on stderr.
@@ -50,9 +52,24 @@ func (s Script) Close() { s.close() }
 
 // Turn runs one input to its end. After a signal it interrupts the turn, and returns ErrSignal.
 func (s Script) Turn(text string) (Outcome, error) {
+	return s.follow(func() error { return s.submit(text) })
+}
+
+// Call is Turn for one call of a tool.
+func (s Script) Call(name string, args map[string]json.RawMessage) (Outcome, error) {
+	return s.follow(func() error {
+		receipt, err := call(s.session, wire.CallTool, wire.CallParams{SessionRef: s.ref, Name: name, Args: args, Unattended: s.asker == nil})
+		if err == nil {
+			s.expect(receipt, false)
+		}
+		return err
+	})
+}
+
+func (s Script) follow(submit func() error) (Outcome, error) {
 	s.catchSignals()
 	defer signal.Stop(s.signals) // Between turns there is nothing to stop first.
-	err := s.submit(text)
+	err := submit()
 	for err == nil && s.input != nil {
 		err = s.step()
 	}

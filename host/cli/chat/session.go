@@ -176,10 +176,15 @@ func (s *session) submit(text string) (err error) {
 	if err != nil {
 		return err
 	}
+	s.expect(receipt, direct)
+	return nil
+}
+
+// expect makes an admitted input the one to follow.
+func (s *session) expect(receipt wire.Receipt, direct bool) {
 	s.input = &wire.InputRef{SessionRef: s.ref, AdmissionID: receipt.AdmissionID}
 	s.last = Outcome{SessionID: s.ref.SessionID, Calls: []Call{}}
 	s.view.direct = direct
-	return nil
 }
 
 func cutCommand(text string) (string, bool) {

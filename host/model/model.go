@@ -3,16 +3,17 @@
 package model
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
-	"slices"
-	"strings"
-	"sync"
-	"time"
+	"fmt"
 
 	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/host/model/anthropic"
 	"github.com/sidecar/sidecar/host/model/api"
 	"github.com/sidecar/sidecar/host/model/openai"
+	"github.com/sidecar/sidecar/host/model/responses"
 )
 
 // These are declared in api, where the providers' packages can reach them.
@@ -24,15 +25,6 @@ type (
 	Usage   = api.Usage
 )
 
-const (
-	// unnamed does for servers that have one model and ignore its name.
-	unnamed     = "default"
-	listTimeout = 5 * time.Second
-)
-
-// discovered maps a base URL to the model to use there when the user named none.
-var discovered sync.Map
-
 // Client is one model on one server. It is safe for concurrent use.
 type Client struct {
 	server       api.Endpoint
@@ -41,7 +33,7 @@ type Client struct {
 }
 
 // ContextWindow is the tokens that the model can hold: as configured, else as the server's list of models says, else 0.
-func (c *Client) ContextWindow() int { return c.settings.ContextWindow }
+func (c *Client) ContextWindow() int { return cmp.Or(c.settings.ContextWindow, c.listedWindow()) }
 
 // MaxOutput is the configured limit on a reply's tokens, or 0.
 func (c *Client) MaxOutput() int { return c.settings.MaxOutput }
@@ -60,8 +52,8 @@ func (c *Client) Name() string {
 	if c.name != "" {
 		return c.name
 	}
-	if name, ok := discovered.Load(c.server.BaseURL); ok {
-		return name.(string)
+	if models := c.listed(); len(models) > 0 {
+		return models[0].Name
 	}
 	return unnamed
 }
@@ -73,28 +65,32 @@ func (c *Client) Complete(ctx context.Context, r Request, s Sink) (Reply, error)
 	if c.name == "" {
 		c.discover(ctx)
 	}
-	reply, err := openai.Complete(ctx, c.server, c.Name(), c.effort, r, s)
-	if err != nil && ctx.Err() == nil && c.name == "" {
-		discovered.Delete(c.server.BaseURL) // the server may have other models by the next request
+	complete := openai.Complete
+	switch c.settings.Provider {
+	case Anthropic:
+		complete = anthropic.Complete
+	case OpenAIResponses:
+		complete = responses.Complete
+	}
+	reply, err := complete(ctx, c.model(), r, s)
+	if _, full := Overflow(err); err != nil && ctx.Err() == nil && !full {
+		lists.Delete(c.server.BaseURL) // the server may have other models by the next request
+	} else if err == nil && c.settings.ContextWindow == 0 {
+		c.learnWindow(ctx)
 	}
 	return reply, err
 }
 
-// Models lists the server's models, without those that are plainly not for chat.
-func (c *Client) Models(ctx context.Context) ([]string, error) {
-	server := c.server
-	server.Stall = listTimeout
-	names, err := openai.Models(ctx, server)
-	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "embed") }), err
-}
-
-// discover reports no error, because the request that follows explains it better.
-func (c *Client) discover(ctx context.Context) {
-	if _, known := discovered.Load(c.server.BaseURL); known {
-		return
+func (c *Client) model() api.Model {
+	settings, name := c.settings, c.Name()
+	server := sha256.Sum256([]byte(c.server.BaseURL)) // the URL itself may hold a secret
+	model := api.Model{
+		Server: c.server, Name: name, Effort: c.effort, MaxOutput: settings.MaxOutput, Extra: settings.ExtraBody,
+		Blind:  settings.Vision != nil && !*settings.Vision,
+		Origin: fmt.Sprintf("%s %s %x", settings.Provider, name, server[:4]),
 	}
-	names, err := c.Models(ctx)
-	if failure, ok := errors.AsType[*api.Error](err); err == nil || ok && !failure.Temporary {
-		discovered.Store(c.server.BaseURL, append(names, unnamed)[0])
+	if settings.Provider == Anthropic && model.MaxOutput == 0 && settings.ContextWindow > 0 {
+		model.MaxOutput = min(anthropic.DefaultMaxOutput, settings.ContextWindow/4)
 	}
+	return model
 }

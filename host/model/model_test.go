@@ -64,7 +64,7 @@ func serve(t testing.TB, handlers ...http.HandlerFunc) *fixture {
 		handlers[min(int(f.requests.Add(1)), len(handlers))-1](w, r)
 	}))
 	t.Cleanup(f.http.Close)
-	cfg := &config.Config{Model: config.Model{BaseURL: f.http.URL + "/v1", Name: "m", APIKeyEnv: "TEST_KEY"}}
+	cfg := &config.Config{Model: config.Model{BaseURL: f.http.URL + "/v1", Name: "m", APIKeyEnv: "TEST_KEY", ContextWindow: 8192}}
 	var err error
 	if f.Client, err = Resolve(cfg, environment(t, "TEST_KEY="+testKey), Choice{}); err != nil {
 		t.Fatal(err)
@@ -198,7 +198,7 @@ func TestWithoutANameTheServersFirstModelIsUsed(t *testing.T) {
 	} {
 		f := serve(t, list, echo)
 		f.name = ""
-		t.Cleanup(discovered.Clear)
+		t.Cleanup(lists.Clear)
 		for range 2 {
 			if reply, err := f.complete(); err != nil || reply.Message.Content != want+" Bearer "+testKey || f.Name() != want {
 				t.Errorf("got %+v, %v, want %s", reply, err, want)

@@ -23,6 +23,9 @@ type Message struct {
 	// An assistant's message. A user's has one call when they ran a tool themselves.
 	Calls     []Call `json:"calls,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`
+	// Layout and each call's Extra go back only to the model that Origin names.
+	Layout []Block `json:"layout,omitempty"`
+	Origin string  `json:"origin,omitempty"`
 
 	// A tool's result.
 	CallID   string `json:"call_id,omitempty"`
@@ -38,6 +41,14 @@ type Call struct {
 	Arguments string `json:"arguments"`
 	// Extra is what the provider attached and wants back unchanged.
 	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
+// Block is one part of a reply, in the model's order: a thought, the next call, or the next stretch of the content.
+type Block struct {
+	Thought json.RawMessage `json:"thought,omitempty"` // signed or encrypted reasoning, in the provider's own form
+	Call    bool            `json:"call,omitempty"`
+	Text    int             `json:"text,omitempty"`  // in bytes
+	Phase   string          `json:"phase,omitempty"` // the provider's label for that text
 }
 
 // Image is a picture in an input or a result.

@@ -15,6 +15,17 @@ const (
 	MaxCalls     = 1024     // in one reply
 )
 
+// Model is one model on one server, and how to ask it.
+type Model struct {
+	Server       Endpoint
+	Name, Effort string
+	MaxOutput    int            // 0 for the provider's default
+	Extra        map[string]any // laid over the body
+	Blind        bool           // it takes no images
+	// Origin marks the messages whose signed parts may go back to it.
+	Origin string
+}
+
 // Tool is offered to the model.
 type Tool struct {
 	Name, Description string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,15 +26,16 @@ const (
 type Error struct {
 	Status    int    // the HTTP status, or the one that an error in a stream stands for; else 0
 	Detail    string // the server's own words
+	Mend      string // what the user can do
 	Temporary bool
 	Overflow  bool // the request was too large for the model's context
 	Window    int  // the size of that context, if the server said
 
-	url, what, mend string
-	retryAfter      *time.Duration
+	url, what  string
+	retryAfter *time.Duration
 }
 
-func (e *Error) Error() string { return e.Cause() + "; " + e.mend }
+func (e *Error) Error() string { return e.Cause() + "; " + e.Mend }
 
 // Cause is the message without the advice.
 func (e *Error) Cause() string {
@@ -44,28 +46,39 @@ func (e *Error) Cause() string {
 	return cause
 }
 
+// Mentions reports whether the server's words hold any of the phrases, which are in lower case.
+func (e *Error) Mentions(phrases ...string) bool {
+	detail := strings.ToLower(e.Detail)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(detail, phrase) })
+}
+
+// Declined is a reply that the vendor's filter stopped.
+func Declined() error {
+	return &Error{what: "stopped the reply under its content policy", Mend: "word the request differently, or choose another model"}
+}
+
 // Cut is a reply that ended early.
 func Cut() error {
-	return &Error{what: "broke off its reply", mend: mendLater, Temporary: true}
+	return &Error{what: "broke off its reply", Mend: mendLater, Temporary: true}
 }
 
 // Unreadable is a reply in some other format than the API's.
 func Unreadable(body []byte) error {
 	if isHTML(body) {
-		return &Error{what: "answered with a web page", mend: mendURL}
+		return &Error{what: "answered with a web page", Mend: mendURL}
 	}
-	return &Error{what: "sent something that is not a model's reply", Detail: string(body), mend: mendURL}
+	return &Error{what: "sent something that is not a model's reply", Detail: string(body), Mend: mendURL}
 }
 
 // Garbled is an event that cannot be decoded.
 func Garbled(data []byte) error {
-	return &Error{what: "sent a broken event", Detail: string(data), mend: mendLater, Temporary: true}
+	return &Error{what: "sent a broken event", Detail: string(data), Mend: mendLater, Temporary: true}
 }
 
 // TooLarge is a reply over one of the limits.
 func TooLarge() error {
 	what := fmt.Sprintf("sent a reply over the limit of %d MiB or %d calls", MaxReplySize>>20, MaxCalls)
-	return &Error{what: what, mend: "ask for less at once, or set an output limit on the server"}
+	return &Error{what: what, Mend: "ask for less at once, or set an output limit on the server"}
 }
 
 // Reported is an error object inside a reply whose status was 200.
@@ -75,7 +88,7 @@ func Reported(body []byte) error {
 	if status >= 400 && status < 600 {
 		permanent = !isTemporary(status, code)
 	}
-	failure := &Error{Status: status, what: "reported an error", Detail: detail, mend: mendLater, Temporary: !permanent}
+	failure := &Error{Status: status, what: "reported an error", Detail: detail, Mend: mendLater, Temporary: !permanent}
 	failure.noteOverflow(body)
 	return failure
 }
@@ -98,17 +111,17 @@ func (e Endpoint) refusal(response *http.Response, body []byte) *Error {
 	switch {
 	case status < 400:
 		failure.Detail = "it redirects to " + publicURL(response.Header.Get("Location"))
-		failure.mend = "if you trust that address, put it in base_url"
+		failure.Mend = "if you trust that address, put it in base_url"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		failure.mend = e.KeyMend
+		failure.Mend = e.KeyMend
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
-		failure.mend = "check the model's name and base_url, which usually ends in /v1" + OrSetup
+		failure.Mend = "check the model's name and base_url, which usually ends in /v1" + OrSetup
 	case failure.Temporary:
-		failure.mend = mendLater
+		failure.Mend = mendLater
 	case status == http.StatusPaymentRequired, status == http.StatusTooManyRequests:
-		failure.mend = "check the account's credit and limits"
+		failure.Mend = "check the account's credit and limits"
 	default:
-		failure.mend = "check that the model exists, supports tools and has room for this session"
+		failure.Mend = "check that the model exists, supports tools and has room for this session"
 	}
 	failure.noteOverflow(body)
 	return failure
@@ -132,7 +145,14 @@ func describe(body []byte) (message, code string, status int) {
 	}
 	text := func(name string) string { s, _ := fields[name].(string); return s }
 	status, _ = strconv.Atoi(fmt.Sprint(fields["code"]))
-	return cmp.Or(text("message"), text("error"), text("detail"), string(body)), text("code") + " " + text("type"), status
+	message = cmp.Or(text("message"), text("error"), text("detail"), string(body))
+	// OpenRouter's message only says that the provider behind it failed.
+	metadata, _ := fields["metadata"].(map[string]any)
+	if raw, _ := metadata["raw"].(string); raw != "" {
+		cause, _, _ := describe([]byte(raw))
+		message += ": " + cause
+	}
+	return message, text("code") + " " + text("type"), status
 }
 
 func isHTML(body []byte) bool {

@@ -81,7 +81,7 @@ func (e Endpoint) exchange(ctx context.Context, address string, header http.Head
 	body := &Body{abort: abort}
 	defer func() {
 		if err != nil && life.Err() != nil {
-			err = &Error{what: fmt.Sprintf("sent nothing for %s", e.Stall), mend: "check the server, or raise stall_timeout", Temporary: true}
+			err = &Error{what: fmt.Sprintf("sent nothing for %s", e.Stall), Mend: "check the server, or raise stall_timeout", Temporary: true}
 		}
 		body.release(err == nil || body.refused)
 	}()
@@ -129,13 +129,13 @@ func networkError(err error) *Error {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect"):
-		failure.mend = "start the server or correct base_url" + OrSetup
+		failure.Mend = "start the server or correct base_url" + OrSetup
 	case untrusted:
-		failure.mend = "add its certificate to those that the system trusts, or correct base_url"
+		failure.Mend = "add its certificate to those that the system trusts, or correct base_url"
 	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
-		failure.mend = "start base_url with http:// if the server has no TLS"
+		failure.Mend = "start base_url with http:// if the server has no TLS"
 	default:
-		failure.what, failure.mend, failure.Temporary = "dropped the connection", "check the server and base_url", true
+		failure.what, failure.Mend, failure.Temporary = "dropped the connection", "check the server and base_url", true
 	}
 	return failure
 }

@@ -12,7 +12,7 @@ import (
 var overflowWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`context_length_exceeded|exceed_context_size|context_window_exceeded|request_too_large|prompt_tokens_exceeded`,
-		`(prompt|input|conversation) (is )?too (long|large)`,
+		`(prompt|input|conversation) (is )?too long|prompt (is too large|exceeds max length)`,
 		`(exceed\w*|greater than|larger than|longer than|overflows?)[^.]{0,40} (context|model.s max|(maximum|max) (model|prompt|input|sequence|allowed input) length|max_model_len|model token limit)`,
 		`maximum (context|prompt) length`,
 		`context (length|size|window|limit)[^.]{0,20} (exceed|overflow|of only)`,
@@ -47,7 +47,7 @@ func (e *Error) noteOverflow(body []byte) {
 		return
 	}
 	e.Overflow, e.Temporary = true, false
-	e.mend = "send less at once, start a new session, or choose a model with a larger context"
+	e.Mend = "send less at once, start a new session, or choose a model with a larger context"
 	if e.Status == http.StatusRequestEntityTooLarge && !strings.Contains(text, "token") {
 		return // any number is in bytes
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sidecar/sidecar/host/model/api"
 	"github.com/sidecar/sidecar/host/transcript"
 )
 
@@ -78,7 +79,7 @@ func (c *piece) endsBefore(p piece) bool {
 	switch {
 	case p.id != "" && c.id != "" && p.id != c.id:
 		// Some servers make up a new id for every fragment.
-		return p.name != "" || len(p.arguments) > 0 && isObject(c.arguments)
+		return p.name != "" || len(p.arguments) > 0 && api.IsObject(c.arguments)
 	case p.name == "" || c.name == "":
 		return false
 	case p.name != c.name:
@@ -87,7 +88,7 @@ func (c *piece) endsBefore(p piece) bool {
 	case p.id != "" && (len(p.arguments) == 0 || bytes.Equal(p.arguments, c.arguments)):
 		return false
 	}
-	return (p.index == "" && len(p.arguments) == 0 || bytes.HasPrefix(p.arguments, []byte("{"))) && isObject(c.arguments) &&
+	return (p.index == "" && len(p.arguments) == 0 || bytes.HasPrefix(p.arguments, []byte("{"))) && api.IsObject(c.arguments) &&
 		(p.id == "" || string(c.arguments) != "{}")
 }
 
@@ -100,7 +101,7 @@ func (c *piece) extend(p piece) {
 		c.name += p.name
 	}
 	switch {
-	case p.id != "" && bytes.Equal(p.arguments, c.arguments) && isObject(c.arguments):
+	case p.id != "" && bytes.Equal(p.arguments, c.arguments) && api.IsObject(c.arguments):
 		// The finished call, sent once more.
 	case string(c.arguments) == "{}" && bytes.HasPrefix(p.arguments, []byte("{")):
 		c.arguments = slices.Clone(p.arguments) // the first was a placeholder

@@ -3,84 +3,51 @@ package openai
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
-	"sync"
 
 	"github.com/sidecar/sidecar/host/model/api"
 )
 
-// quirks are what one server insists on and others reject. They are learnt from its refusals.
 type quirks struct {
-	noUsage       bool // leave out stream_options
-	echoReasoning bool // put reasoning_content on every assistant's message
+	noUsage          bool // leave out stream_options
+	echoReasoning    bool // put reasoning_content on every assistant's message
+	completionTokens bool // the output limit goes by its newer name
+	shortIDs         bool // a call's id is nine letters and digits, and is used once
+	signAll          bool // calls that other models made need a thought signature too
 }
 
-// knownQuirks is keyed by base URL and model.
-var knownQuirks sync.Map
-
-func (q quirks) after(err error) quirks {
-	failure, ok := errors.AsType[*api.Error](err)
-	if ok && (failure.Status == http.StatusBadRequest || failure.Status == http.StatusUnprocessableEntity) {
-		q.noUsage = q.noUsage || strings.Contains(failure.Detail, "stream_options")
-		q.echoReasoning = q.echoReasoning || strings.Contains(failure.Detail, "reasoning_content")
-	}
+func (q quirks) after(failure *api.Error) quirks {
+	q.noUsage = q.noUsage || failure.Mentions("stream_options")
+	q.echoReasoning = q.echoReasoning || failure.Mentions("reasoning_content")
+	q.completionTokens = q.completionTokens || failure.Mentions("max_completion_tokens")
+	q.shortIDs = q.shortIDs || failure.Mentions("tool call id", "].id'", "tool_call_id'", "tool_use.id", "`tool_use` ids")
+	q.signAll = q.signAll || failure.Mentions("missing a thought_signature", "missing a `thought_signature")
 	return q
 }
 
-// Complete asks the model for its next message. effort may be empty.
-func Complete(ctx context.Context, server api.Endpoint, model, effort string, request api.Request, sink api.Sink) (api.Reply, error) {
-	key := [2]string{server.BaseURL, model}
-	known, _ := knownQuirks.Load(key)
-	q, _ := known.(quirks)
-	return api.Retry(ctx, sink, func(out *api.Output) (api.Reply, error) {
-		for {
-			reply, err := send(ctx, server, newPayload(model, effort, request, q), out)
-			learnt := q.after(err)
-			if learnt == q || out.Size() > 0 {
-				return reply, err
-			}
-			q = learnt
-			knownQuirks.Store(key, q)
+// Complete asks the model for its next message.
+func Complete(ctx context.Context, model api.Model, request api.Request, sink api.Sink) (api.Reply, error) {
+	reply, err := api.Complete(ctx, model, request, sink, quirks.after, func(request api.Request, q quirks, out *api.Output) (reply api.Reply, err error) {
+		payload, err := encode(model, request, q)
+		if err != nil {
+			return reply, err
 		}
-	})
-}
-
-func send(ctx context.Context, server api.Endpoint, p payload, out *api.Output) (reply api.Reply, err error) {
-	encoded, err := p.encode()
-	if err != nil {
+		err = model.Server.Do(ctx, "chat/completions", Header(model.Server), payload, func(body *api.Body) (err error) {
+			body.BeforeRead = out.Flush
+			reply, err = readReply(body, out, body.Complete)
+			return err
+		})
 		return reply, err
-	}
-	err = server.Do(ctx, "chat/completions", header(server), encoded, func(body *api.Body) (err error) {
-		body.BeforeRead = out.Flush
-		reply, err = readReply(body, out, body.Complete)
-		return err
 	})
+	if failure, ok := errors.AsType[*api.Error](err); ok && failure.Mentions("v1/responses", "responses api") {
+		failure.Mend = "set provider = \"openai-responses\" for this model in sidecar.toml, or run `sidecar setup --provider openai-responses`"
+	}
 	return reply, err
 }
 
-// Models lists the server's models in its own order.
-func Models(ctx context.Context, server api.Endpoint) (names []string, err error) {
-	err = server.Do(ctx, "models", header(server), nil, func(body *api.Body) error {
-		return api.Events(body, func(data []byte) (bool, error) {
-			var list struct{ Data []struct{ ID string } }
-			if json.Unmarshal(data, &list) != nil && json.Unmarshal(data, &list.Data) != nil {
-				return true, api.Unreadable(data)
-			}
-			for _, model := range list.Data {
-				if model.ID != "" {
-					names = append(names, model.ID)
-				}
-			}
-			return true, nil
-		})
-	})
-	return names, err
-}
-
-func header(server api.Endpoint) http.Header {
+// Header carries the key.
+func Header(server api.Endpoint) http.Header {
 	header := http.Header{}
 	if server.Key != "" {
 		header.Set("Authorization", "Bearer "+server.Key)

@@ -171,7 +171,7 @@ func FuzzReply(f *testing.F) {
 		}
 		request := api.Request{}
 		request.Messages = append(request.Messages, reply.Message)
-		if _, err := newPayload("m", "", request, quirks{}).encode(); err != nil {
+		if _, err := encode(api.Model{}, request, quirks{}); err != nil {
 			t.Fatalf("the reply cannot be sent back: %v", err)
 		}
 	})

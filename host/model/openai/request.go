@@ -1,25 +1,19 @@
 package openai
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/sidecar/sidecar/host/model/api"
 	"github.com/sidecar/sidecar/host/transcript"
 )
 
-// payload ends with the messages, so that each request starts with the bytes of the one before.
-type payload struct {
-	Model         string          `json:"model"`
-	Stream        bool            `json:"stream"`
-	StreamOptions json.RawMessage `json:"stream_options,omitempty"`
-	Effort        string          `json:"reasoning_effort,omitempty"`
-	Tools         []tool          `json:"tools,omitempty"`
-	Messages      []message       `json:"messages"`
+// unsigned is what Gemini takes in place of a signature on a call that it did not make.
+const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+type prompt struct {
+	Tools    []tool    `json:"tools,omitempty"`
+	Messages []message `json:"messages"`
 }
 
 type tool struct {
@@ -53,33 +47,34 @@ type part struct {
 	} `json:"image_url,omitzero"`
 }
 
-func newPayload(model, effort string, request api.Request, q quirks) payload {
-	p := payload{Model: model, Stream: true, Effort: effort, Messages: history(request, q)}
+func encode(model api.Model, request api.Request, q quirks) ([]byte, error) {
+	options := map[string]any{}
 	if !q.noUsage {
-		p.StreamOptions = json.RawMessage(`{"include_usage":true}`)
+		options["stream_options"] = map[string]any{"include_usage": true}
 	}
+	if model.Effort != "" {
+		options["reasoning_effort"] = model.Effort
+	}
+	if model.MaxOutput > 0 && q.completionTokens {
+		options["max_completion_tokens"] = model.MaxOutput
+	} else if model.MaxOutput > 0 {
+		options["max_tokens"] = model.MaxOutput
+	}
+	if q.shortIDs {
+		request.Messages = api.UniqueIDs(request.Messages, func(id string) bool {
+			return len(id) == 9 && api.IsPlain(id) && !strings.ContainsAny(id, "_-")
+		})
+	}
+	p := prompt{Messages: history(request, q)}
 	for _, t := range request.Tools {
-		if len(t.Schema) == 0 {
-			t.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
-		p.Tools = append(p.Tools, tool{Type: "function", Function: function{Name: t.Name, Description: t.Description, Parameters: t.Schema}})
+		p.Tools = append(p.Tools, tool{Type: "function", Function: function{Name: t.Name, Description: t.Description, Parameters: t.Parameters()}})
 	}
-	return p
-}
-
-func (p payload) encode() ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(p); err != nil {
-		return nil, fmt.Errorf("a tool's schema or a stored call is not valid JSON: %w", err)
-	}
-	return buffer.Bytes(), nil
+	return model.Encode(options, p)
 }
 
 func history(request api.Request, q quirks) []message {
 	messages := make([]message, 0, len(request.Messages)+1)
-	if !isBlank(request.System) {
+	if !api.IsBlank(request.System) {
 		messages = append(messages, message{Role: "system", Content: request.System})
 	}
 	// A result cannot hold images, and nothing may come between the results of one reply.
@@ -87,10 +82,7 @@ func history(request api.Request, q quirks) []message {
 	for i, m := range request.Messages {
 		switch {
 		case m.Role == transcript.Tool:
-			if isBlank(m.Content) {
-				m.Content = "(no output)"
-			}
-			messages = append(messages, message{Role: m.Role, Content: m.Content, CallID: m.CallID})
+			messages = append(messages, message{Role: m.Role, Content: api.ResultText(m), CallID: m.CallID})
 			if len(m.Images) > 0 {
 				pictures = append(pictures, parts("Images from the result of call "+m.CallID+":", m.Images)...)
 			}
@@ -99,10 +91,10 @@ func history(request api.Request, q quirks) []message {
 				pictures = nil
 			}
 		case len(m.Calls) > 0:
-			messages = append(messages, withCalls(m))
+			messages = append(messages, withCalls(m, q))
 		case len(m.Images) > 0:
 			messages = append(messages, message{Role: m.Role, Content: parts(m.Content, m.Images)})
-		case !isBlank(m.Content):
+		case !api.IsBlank(m.Content):
 			messages = append(messages, message{Role: m.Role, Content: m.Content})
 		default:
 			continue
@@ -114,19 +106,19 @@ func history(request api.Request, q quirks) []message {
 	return messages
 }
 
-func withCalls(m transcript.Message) message {
+func withCalls(m transcript.Message, q quirks) message {
 	out := message{Role: m.Role, Calls: make([]tool, len(m.Calls))}
-	if !isBlank(m.Content) {
+	if !api.IsBlank(m.Content) {
 		out.Content = m.Content
 	}
 	for i, call := range m.Calls {
-		// Servers parse old arguments, and would refuse the session for ever after one bad call.
-		if !isObject([]byte(call.Arguments)) {
-			call.Arguments = "{}"
+		call = api.Sendable(call)
+		if q.signAll && i == 0 && call.Extra == nil {
+			call.Extra = json.RawMessage(unsigned)
 		}
 		out.Calls[i] = tool{
 			ID: call.ID, Type: "function", Extra: call.Extra,
-			Function: function{Name: cmp.Or(call.Name, "unnamed"), Arguments: call.Arguments},
+			Function: function{Name: call.Name, Arguments: call.Arguments},
 		}
 	}
 	return out
@@ -134,20 +126,13 @@ func withCalls(m transcript.Message) message {
 
 func parts(text string, images []transcript.Image) []part {
 	var all []part
-	if !isBlank(text) {
+	if !api.IsBlank(text) {
 		all = append(all, part{Type: "text", Text: text})
 	}
 	for _, image := range images {
 		p := part{Type: "image_url"}
-		p.Image.URL = "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		p.Image.URL = api.DataURL(image)
 		all = append(all, p)
 	}
 	return all
-}
-
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
-
-func isObject(text []byte) bool {
-	text = bytes.TrimSpace(text)
-	return len(text) > 0 && text[0] == '{' && text[len(text)-1] == '}' && json.Valid(text)
 }

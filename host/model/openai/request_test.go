@@ -18,18 +18,18 @@ func TestHistoryIsValidWhateverTheModelWrote(t *testing.T) {
 		{Role: "tool", CallID: "b"},
 	}}
 	const image = `{"type":"image_url","image_url":{"url":"data:image/png;base64,cG5n"}}`
-	want := `{"model":"m","stream":true,"stream_options":{"include_usage":true},"reasoning_effort":"low",` +
-		`"tools":[{"type":"function","function":{"name":"f","parameters":{"type":"object"}}}],"messages":[` +
+	want := `{"model":"m","reasoning_effort":"low","stream":true,"stream_options":{"include_usage":true},` +
+		`"tools":[{"type":"function","function":{"name":"f","parameters":{"properties":{},"type":"object"}}}],"messages":[` +
 		`{"role":"system","content":"be <good>"},{"role":"user","content":[` + image + `]},` +
 		`{"role":"assistant","content":null,"tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{\"x\": 1}"},"extra_content":{"k":"v"}},` +
 		`{"id":"b","type":"function","function":{"name":"unnamed","arguments":"{}"}}]},` +
 		`{"role":"tool","content":"ok","tool_call_id":"a"},{"role":"tool","content":"(no output)","tool_call_id":"b"},` +
 		`{"role":"user","content":[{"type":"text","text":"Images from the result of call a:"},` + image + `]}`
-	if got, err := newPayload("m", "low", request, quirks{}).encode(); err != nil || string(got) != want+"]}\n" {
+	if got, err := encode(api.Model{Name: "m", Effort: "low"}, request, quirks{}); err != nil || string(got) != want+"]}\n" {
 		t.Errorf("got %s, %v", got, err)
 	}
 	request.Messages = append(request.Messages, transcript.Message{Role: "user", Content: "more"})
-	if got, _ := newPayload("m", "low", request, quirks{}).encode(); !strings.HasPrefix(string(got), want) {
+	if got, _ := encode(api.Model{Name: "m", Effort: "low"}, request, quirks{}); !strings.HasPrefix(string(got), want) {
 		t.Errorf("a longer session changed the start of the request: %s", got)
 	}
 }
@@ -42,7 +42,7 @@ func BenchmarkRequestOf1000Messages(b *testing.B) {
 			transcript.Message{Role: "tool", CallID: "a", Content: strings.Repeat("a line of output\n", 60)})
 	}
 	for b.Loop() {
-		if _, err := newPayload("m", "", request, quirks{}).encode(); err != nil {
+		if _, err := encode(api.Model{Name: "m", Effort: ""}, request, quirks{}); err != nil {
 			b.Fatal(err)
 		}
 	}

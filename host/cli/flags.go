@@ -32,7 +32,8 @@ func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 	} else if f.Yolo {
 		create.ApprovalMode = "yolo"
 	}
-	create.BaseURL, create.APIKey, create.Model = shellEndpoint(p, h)
+	shell := shellEndpoint(p, h)
+	create.Provider, create.BaseURL, create.APIKey, create.Model = shell.Provider, shell.BaseURL, shell.APIKey, shell.Name
 	create.Model = cmp.Or(f.Model, create.Model)
 	return chat.Options{Create: create, Continue: f.Continue}, nil
 }
@@ -40,18 +41,25 @@ func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 // shellEndpoint is the model that this shell's variables name, since the running
 // host may have been started from another. Settings that name a server win, and
 // so do settings that cannot be read.
-func shellEndpoint(p *Program, h home.Home) (baseURL, key, name string) {
+func shellEndpoint(p *Program, h home.Home) (choice model.Choice) {
 	settings, err := config.Load(p.Defaults, h.Settings(), false)
-	if err != nil || settings.Model.Provider != "openai" || settings.Model.BaseURL != "" || settings.Model.APIKeyEnv != "" {
-		return "", "", ""
-	}
-	if os.Getenv("OPENAI_BASE_URL") == "" && os.Getenv("OPENAI_API_KEY") == "" {
-		return "", "", cmp.Or(settings.Model.Name, os.Getenv("OPENAI_MODEL"))
+	if err != nil || settings.Model.BaseURL != "" || settings.Model.APIKeyEnv != "" || len(settings.Model.HeaderEnv) > 0 {
+		return choice
 	}
 	env, err := config.LoadEnv(h.EnvFile())
 	if err != nil {
-		return "", "", ""
+		return choice
+	}
+	provider := settings.Model.Provider
+	if model.OnlyAnthropic(settings.Model, env) {
+		provider, choice.Provider = model.Anthropic, model.Anthropic
+	}
+	vendor := model.VendorOf(provider)
+	if os.Getenv(vendor.URLVariable) == "" && os.Getenv(vendor.KeyVariable) == "" {
+		return model.Choice{Name: cmp.Or(settings.Model.Name, os.Getenv(vendor.ModelVariable))}
 	}
 	// The key always travels with its own server, and never goes to the host's.
-	return cmp.Or(env.Get("OPENAI_BASE_URL"), model.OpenAIURL), env.Get("OPENAI_API_KEY"), cmp.Or(settings.Model.Name, env.Get("OPENAI_MODEL"))
+	choice.BaseURL, choice.APIKey = cmp.Or(env.Get(vendor.URLVariable), vendor.URL), env.Get(vendor.KeyVariable)
+	choice.Name = cmp.Or(settings.Model.Name, env.Get(vendor.ModelVariable))
+	return choice
 }

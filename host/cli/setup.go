@@ -30,7 +30,7 @@ const (
 type setupCommand struct {
 	BaseURL   string `name:"base-url" placeholder:"URL" help:"The server, such as http://localhost:11434/v1."`
 	Model     string `placeholder:"NAME" help:"The model. By default, the first that the server lists."`
-	Provider  string `placeholder:"API" help:"The API that the server speaks: openai."`
+	Provider  string `placeholder:"API" help:"The API that the server speaks: openai, openai-responses or anthropic."`
 	APIKeyEnv string `name:"api-key-env" placeholder:"VARIABLE" help:"The variable to read the key from and store it under."`
 	KeyStdin  bool   `help:"Read the key from standard input."`
 }
@@ -57,7 +57,10 @@ func (s setupCommand) Run(p *Program) error {
 	if err != nil {
 		return err
 	}
-	c := &connection{provider: cmp.Or(s.Provider, cfg.Model.Provider), name: s.Model, current: cfg.Model, env: env}
+	c := &connection{name: s.Model, current: cfg.Model, env: env}
+	if c.current.Provider = cmp.Or(c.current.Provider, model.OpenAI); model.OnlyAnthropic(c.current, env) {
+		c.current.Provider = model.Anthropic
+	}
 	switch {
 	case s != setupCommand{}:
 		err = c.fromFlags(s)
@@ -79,13 +82,25 @@ func (c *connection) fromFlags(s setupCommand) error {
 	if s.APIKeyEnv != "" && !config.IsVariable(s.APIKeyEnv) {
 		return exitError{exitUsage, errors.New("--api-key-env takes the name of a variable; pass the key itself with --key-stdin")}
 	}
-	if !c.setServer(cmp.Or(s.BaseURL, c.current.BaseURL, c.env.Get("OPENAI_BASE_URL"), model.OpenAIURL)) {
+	c.provider = cmp.Or(s.Provider, c.current.Provider)
+	if s.Provider == "" && s.BaseURL != "" && !c.isCurrent(s.BaseURL) {
+		c.provider = model.OpenAI
+		if address, _ := model.VendorOf(model.Anthropic).CleanURL(s.BaseURL); address == model.AnthropicURL {
+			c.provider = model.Anthropic
+		}
+	}
+	vendor := model.VendorOf(c.provider)
+	address := cmp.Or(c.env.Get(vendor.URLVariable), vendor.URL)
+	if vendor == model.VendorOf(c.current.Provider) {
+		address = cmp.Or(c.current.BaseURL, address)
+	}
+	if !c.setServer(cmp.Or(s.BaseURL, address)) {
 		return exitError{exitUsage, errors.New("--base-url must be " + config.WantURL)}
 	}
 	if s.APIKeyEnv != "" {
 		c.variable, c.key = s.APIKeyEnv, c.env.Get(s.APIKeyEnv)
 	}
-	if c.name == "" && c.baseURL == c.current.BaseURL {
+	if c.name == "" && c.isCurrent(c.baseURL) {
 		c.name = c.current.Name
 	}
 	if s.KeyStdin {
@@ -98,7 +113,7 @@ func (c *connection) fromFlags(s setupCommand) error {
 			return errors.New("standard input must hold the key alone, of at most 16 KiB")
 		}
 	}
-	if c.key == "" && (s.APIKeyEnv != "" || c.baseURL == model.OpenAIURL) {
+	if c.key == "" && (s.APIKeyEnv != "" || c.baseURL == vendor.URL) {
 		return fmt.Errorf("there is no key: set %s, or pass it with --key-stdin", c.variable)
 	}
 	return nil
@@ -106,15 +121,16 @@ func (c *connection) fromFlags(s setupCommand) error {
 
 // setServer also finds the key that the user already has for this server, never another's.
 func (c *connection) setServer(address string) (ok bool) {
-	if c.baseURL, ok = config.CleanURL(address); !ok {
+	vendor := model.VendorOf(c.provider)
+	if c.baseURL, ok = vendor.CleanURL(address); !ok {
 		return false
 	}
-	usual, _ := config.CleanURL(cmp.Or(c.env.Get("OPENAI_BASE_URL"), model.OpenAIURL))
+	usual, _ := vendor.Usual(c.env)
 	switch {
-	case c.baseURL == cmp.Or(c.current.BaseURL, usual) && c.current.APIKeyEnv != "":
+	case c.isCurrent(c.baseURL) && c.current.APIKeyEnv != "":
 		c.variable = c.current.APIKeyEnv
 	case c.baseURL == usual:
-		c.variable = "OPENAI_API_KEY"
+		c.variable = vendor.KeyVariable
 	case c.baseURL == openRouterURL:
 		c.variable = "OPENROUTER_API_KEY"
 	default:
@@ -125,9 +141,23 @@ func (c *connection) setServer(address string) (ok bool) {
 	return true
 }
 
+// isCurrent reports whether the settings already lead to this server.
+func (c *connection) isCurrent(address string) bool {
+	vendor := model.VendorOf(c.current.Provider)
+	usual, _ := vendor.Usual(c.env)
+	current, _ := vendor.CleanURL(cmp.Or(c.current.BaseURL, usual))
+	address, ok := vendor.CleanURL(address)
+	return ok && address == current
+}
+
+// client has the settings as they will be once saved.
 func (c *connection) client() (*model.Client, error) {
-	cfg := &config.Config{Model: config.Model{Provider: c.provider, BaseURL: c.baseURL}}
-	return model.Resolve(cfg, c.env, model.Choice{Name: c.name, APIKey: c.key})
+	settings := c.current
+	if len(settings.Headers)+len(settings.HeaderEnv) > 0 && !c.isCurrent(c.baseURL) {
+		return nil, errors.New("the headers under [model] are meant for another server; remove them from sidecar.toml, or move that table to [models.NAME]")
+	}
+	settings.Provider, settings.BaseURL, settings.Name, settings.APIKeyEnv = c.provider, c.baseURL, c.name, ""
+	return model.Resolve(&config.Config{Model: settings}, c.env, model.Choice{Provider: c.provider, APIKey: c.key})
 }
 
 // check makes a real request. It offers a tool, because some models refuse any request that does.
@@ -202,6 +232,9 @@ func (c *connection) save(dir home.Home) error {
 		return err
 	}
 	fmt.Printf("The model %q works and is saved in %s.\nRun `sidecar` to chat. A host that is already running needs a restart.\n", c.name, dir.Settings())
+	if c.name != c.current.Name && c.current.ContextWindow+c.current.MaxOutput > 0 {
+		fmt.Println("Check that context_window and max_output under [model] suit this model.")
+	}
 	return nil
 }
 

@@ -20,15 +20,16 @@ import (
 const maxListedModels = 30
 
 var serverPresets = []struct {
-	name, url string
-	needsKey  bool
+	name, provider, url string
+	needsKey            bool
 }{
-	{"OpenAI", model.OpenAIURL, true},
-	{"OpenRouter", openRouterURL, true},
-	{"Ollama", "http://localhost:11434/v1", false},
-	{"llama.cpp", "http://localhost:8080/v1", false},
-	{"LM Studio", "http://localhost:1234/v1", false},
-	{"Other", "", false},
+	{"OpenAI", model.OpenAIResponses, model.OpenAIURL, true},
+	{"Anthropic", model.Anthropic, model.AnthropicURL, true},
+	{"OpenRouter", model.OpenAI, openRouterURL, true},
+	{"Ollama", model.OpenAI, "http://localhost:11434/v1", false},
+	{"llama.cpp", model.OpenAI, "http://localhost:8080/v1", false},
+	{"LM Studio", model.OpenAI, "http://localhost:1234/v1", false},
+	{"Other", model.OpenAI, "", false},
 }
 
 // setupDialog asks in raw mode, so that Ctrl-C at the key never leaves echo off.
@@ -78,6 +79,7 @@ func (d setupDialog) chooseServer(c *connection) error {
 		number, _ = strconv.Atoi(answer)
 	}
 	preset := serverPresets[number-1]
+	c.provider = preset.provider
 	for address := preset.url; !c.setServer(address); {
 		fmt.Println("Enter " + config.WantURL + ".")
 		var err error
@@ -111,8 +113,8 @@ func (d setupDialog) chooseModel(c *connection, names []string) error {
 	prompt, suggested := "Model: ", ""
 	if len(names) > 0 {
 		suggested = names[0]
-		if slices.Contains(names, model.OpenAIModel) {
-			suggested = model.OpenAIModel
+		if usual := model.VendorOf(c.provider).Model; slices.Contains(names, usual) {
+			suggested = usual
 		}
 		if slices.Contains(names, c.current.Name) {
 			suggested = c.current.Name

@@ -23,7 +23,7 @@ const setupKey = "sk-right#$key"
 func setupFixture(t *testing.T) (dir, url string) {
 	dir = t.TempDir()
 	t.Setenv("SIDECAR_HOME", dir)
-	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL", "SIDECAR_API_KEY"} {
+	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL", "SIDECAR_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"} {
 		t.Setenv(name, "")
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -131,7 +131,7 @@ func TestSetupAsksOnATerminalAndHidesTheKey(t *testing.T) {
 	screen := make(chan string)
 	go func() {
 		seen, output := "", bufio.NewReader(user)
-		for _, step := range [][2]string{{"(1-6): ", "6"}, {"URL: ", "nonsense"}, {"URL: ", url}, {"none): ", setupKey}, {`"first"): `, "2"}} {
+		for _, step := range [][2]string{{"(1-7): ", "7"}, {"URL: ", "nonsense"}, {"URL: ", url}, {"none): ", setupKey}, {`"first"): `, "2"}} {
 			for from := len(seen); !strings.HasSuffix(seen[from:], step[0]); {
 				c, err := output.ReadByte()
 				if err != nil {

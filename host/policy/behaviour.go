@@ -177,6 +177,9 @@ func (e everyday) apply(c *call) {
 		fallthrough
 	case runs:
 		c.workHere()
+		if c.hasDownloadedTasks() {
+			c.flag(ReasonDownloadedCode)
+		}
 		c.checkArguments()
 		c.note(Run, "")
 	case tasks:
@@ -189,48 +192,4 @@ func (e everyday) apply(c *call) {
 			c.result.out = c.in
 		}
 	}
-}
-
-// checkArguments flags a credential handed to a tool whose options are not
-// described.
-func (c *call) checkArguments() {
-	for _, arg := range c.args {
-		if _, value, joined := strings.Cut(arg, "="); joined {
-			arg = value
-		}
-		if (isAbs(arg) || strings.HasPrefix(arg, "..")) && c.spend(len(arg)*8) {
-			if e, _ := c.places.touch(reading, c.abs(arg)); e.Reason == ReasonCredentials {
-				c.add(c.effect(e))
-			}
-		}
-	}
-}
-
-// runTasks judges tasks by name, since some say that they reach beyond the project.
-func (c *call) runTasks() {
-	for name := range strings.FieldsSeq("Makefile makefile GNUmakefile justfile package.json") {
-		if c.wasDownloaded(c.follow(c.cwd) + "/" + name) {
-			c.flag(ReasonDownloadedCode)
-		}
-	}
-	names := c.operands
-	if c.dashesAt > 0 && c.dashesAt < len(names) && c.action != "make" {
-		names = names[:c.dashesAt] // the rest are the task's own arguments
-	}
-	for _, task := range names {
-		words := wordsOf(strings.ReplaceAll(strings.ToLower(task), "_", "-"))
-		switch {
-		case strings.Contains(task, "=") || anyAmong(words, "test tests check lint"):
-		case isReleaseTask(task):
-			c.flag(ReasonPublish)
-		case anyAmong(words, "db database schema migrate") && anyAmong(words, "drop reset wipe purge fresh rollback truncate down"),
-			anyAmong(words, "destroy nuke"):
-			c.flag(ReasonDestroyData)
-		}
-	}
-	runs.apply(c)
-}
-
-func isReleaseTask(name string) bool {
-	return fits(name, "deploy deploy-* deploy:* deploy_* *:deploy publish publish-* publish:* *:publish")
 }

@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,57 +46,6 @@ func shellBuiltins() family {
 func (c *call) leave(st state) { c.result = unchanged(st) }
 
 func exit(c *call) { c.leave(c.st.unreachable()) }
-
-func cd(c *call) {
-	target := cmp.Or(first(c.operands), c.value(c.st, "HOME"))
-	if target == "-" {
-		target = cmp.Or(c.value(c.st, "OLDPWD"), hole)
-	}
-	dir := c.abs(target)
-	if hasHole(dir) && !isAbs(dir) {
-		dir = hole
-	} else if dir = path.Clean(dir); c.has("-P") {
-		dir = c.follow(c.abs(target))
-	}
-	moved := c.bind(c.st, "OLDPWD", variable{values: []string{c.cwd}}).in(dir)
-	c.result = outcome{ok: moved, failed: c.st}
-	if c.surelyExists(c.follow(dir)) {
-		c.result.failed = c.st.unreachable()
-	}
-}
-
-// surelyExists reports whether a folder is there, and the script has not taken it away.
-func (w *walker) surelyExists(dir string) bool {
-	w.spend(len(w.effects) * 8)
-	removed := slices.ContainsFunc(w.effects, func(e Effect) bool {
-		inside, above := overlap(e.Target, dir)
-		return e.IsPath && (e.Kind == Delete || e.Action == "mv") && (above || inside && depth(e.Target) == depth(dir))
-	})
-	return !removed && (within(w.project, dir) || within(w.home, dir) || w.isDir(dir))
-}
-
-func pushd(c *call) {
-	if len(c.operands) == 0 || len(c.options) > 0 || strings.HasPrefix(c.operands[0], "+") {
-		c.leave(c.st.in(hole))
-		return
-	}
-	cd(c)
-	c.result.ok.pushed = append(slices.Clip(c.st.pushed), c.st.dirs)
-	if len(c.st.pushed) == 0 {
-		// After a pushd that failed, popd fails too and the shell is where it was.
-		c.result.failed.pushed = c.result.ok.pushed
-	}
-}
-
-func popd(c *call) {
-	st := c.st
-	if n := len(st.pushed); len(c.args) > 0 {
-		st = st.in(hole)
-	} else if n > 0 {
-		st.dirs, st.pushed = st.pushed[n-1], st.pushed[:n-1]
-	}
-	c.leave(st)
-}
 
 func echo(c *call) {
 	args, flags := c.args, ""
@@ -255,7 +202,7 @@ func kill(c *call) {
 	}
 	switch {
 	case signal == "0" || among(first(c.args), "-l -L"):
-	case slices.Contains(targets, "-1"):
+	case anyAmong(targets, "-1 1"):
 		c.flag(ReasonShutdown)
 	case slices.ContainsFunc(targets, func(target string) bool { return !strings.HasPrefix(target, "%") }):
 		c.flag(ReasonKill)

@@ -46,6 +46,8 @@ type walker struct {
 	*places
 	effects  []Effect
 	programs []string
+	removals []string // paths deleted or moved away, in order
+	scratch  []string // what mktemp has made
 
 	steps, depth int
 	forks        int  // pipelines and background jobs around the current statement

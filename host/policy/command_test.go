@@ -213,3 +213,20 @@ func BenchmarkVerdict(b *testing.B) {
 		decide(scripts[i%len(scripts)], s, Rules{})
 	}
 }
+
+func TestACdThatTheDiskSaysWillFailIsFollowed(t *testing.T) {
+	s := onDisk(t)
+	for script, want := range map[string]Verdict{
+		"cd absent; cd ..; touch x":                     Ask,
+		"cd nested; cd ..; touch x":                     Allow,
+		"mkdir b; cd b; cd ..; touch x":                 Allow,
+		"rm -rf out; mkdir out; cd out; cd ..; touch x": Allow,
+		"mkdir b; rmdir b; cd b; cd ..; touch x":        Ask,
+		"mkdir a/b; cd a/b; cd ..; touch x":             Ask,
+		"test -f y && mkdir b; cd b; cd ..; touch x":    Ask,
+	} {
+		if got := decide(script, s, Rules{}).Verdict; got != want {
+			t.Errorf("%s: got %v, want %v", script, got, want)
+		}
+	}
+}

@@ -33,6 +33,8 @@ var systemCredentials = [...]string{
 // user's home or below a folder that is not known.
 const secretNames = "*/.ssh */.ssh/* */.aws/* */.gnupg/* */.kube/config */.netrc */.git-credentials */.pgpass " +
 	"*/id_rsa */id_dsa */id_ecdsa */id_ed25519 */ssh_host_*_key *.key *.p12 *.pfx *.kdbx *key.pem " +
+	"*/.nuget/NuGet/NuGet.Config */.config/*/ngrok.yml */.config/stripe/* */.config/configstore/* */.config/netlify/* " +
+	"*/.wrangler/config/* */com.vercel.cli/* */.sentryclirc */.databrickscfg */.bundle/config */.docker/config.json */.npmrc */.pypirc " +
 	"*/.env */.env.local */.env.production */credentials */credentials.json /proc/*/environ /proc/*/mem"
 
 // Credentials lists the files and folders that hold the user's secrets, as

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -110,6 +111,17 @@ func TestRulesThatCannotWorkAreRefused(t *testing.T) {
 	for rule, valid := range map[Rule]bool{{}: false, {Command: "a && b"}: false, {Target: "a["}: false, {Command: "git push *"}: true} {
 		if err := rule.Validate(); (err == nil) != valid {
 			t.Errorf("%v: %v", rule, err)
+		}
+	}
+}
+
+func TestAnInstallGetsRegistryTokensOnlyByRule(t *testing.T) {
+	npmrc := filepath.FromSlash("/home/dev/.npmrc")
+	rules := Rules{Allow: []Rule{{Command: "npm ci"}}}
+	for script, want := range map[string]bool{"npm ci": true, "npm view a": true, "npm install": false, "npm ci && npm test": false} {
+		read := decide(script, dev, rules).Sandbox.Read
+		if got := slices.ContainsFunc(read, func(name string) bool { return filepath.FromSlash(name) == npmrc }); got != want {
+			t.Errorf("%s may read %v", script, read)
 		}
 	}
 }

@@ -140,7 +140,7 @@ func (p *places) risk(u use, spelled, real string) Reason {
 		return ReasonWriteOutside
 	case u < deleting || p.isDisposable(real):
 		return ""
-	case u == shredding:
+	case u == shredding, isIrreplaceable(real):
 		return ReasonDestroyFile
 	case hasHole(real):
 		return ReasonDynamic

@@ -1,5 +1,10 @@
 package policy
 
+import (
+	"slices"
+	"strings"
+)
+
 // buildPrograms compile, test and format.
 func buildPrograms() family {
 	builds := func(publishing string) behaviour { return mentions{publishing, ReasonPublish, tasks} }
@@ -21,8 +26,12 @@ func buildPrograms() family {
 			"tree metadata search info locate-project pkgid": looks,
 
 			"build b check c test t run r bench doc clippy fmt fix clean add remove rm update fetch vendor package nextest " +
-				"generate-lockfile audit deny expand llvm-cov tarpaulin miri machete udeps outdated insta xtask": runs,
+				"generate-lockfile audit deny expand llvm-cov tarpaulin miri machete udeps outdated insta xtask " +
+				"hack deb bloat flamegraph fuzz mutants semver-checks msrv sort geiger chef criterion asm zigbuild upgrade set-version": runs,
 
+			"watch":                      program{values: "-x -w -i", commands: "-s --shell", does: mentions{"*", wraps, runs}},
+			"sqlx":                       mentions{"prepare info", runs, ReasonDatabase},
+			"make":                       tasks,
 			"new init":                   rewrites,
 			"install uninstall binstall": when{"--list", looks, ReasonGlobalInstall},
 			"publish yank owner release": when{"--dry-run", runs, ReasonPublish},
@@ -38,12 +47,15 @@ func buildPrograms() family {
 
 		"gcc g++ cc c++ clang clang++ rustc as ld nasm gfortran swiftc ghc nvcc": compiler,
 
-		"mvn mvnw":                    builds("release:* *:push"),
-		"gradle gradlew sbt ant lein": mentions{"publishToMavenLocal", runs, builds("publish* *:publish* release uploadArchives jib bootBuildImage")},
-		"java":                        program{values: "-cp -classpath --class-path -p -m", words: true, leading: true, does: when{"-jar", interpreter{}, runs}},
-		"javac kotlinc scalac":        program{writes: "-d", words: true, does: runs},
+		"mvn mvnw":                         builds("release:* *:push"),
+		"gradle gradlew sbt ant lein mill": mentions{"publishToMavenLocal", runs, builds("publish* *:publish* release uploadArchives jib bootBuildImage")},
+		"java":                             program{values: "-cp -classpath --class-path -p -m", words: true, leading: true, does: when{"-jar", interpreter{}, runs}},
+		"javac kotlinc scalac":             program{writes: "-d", words: true, does: runs},
 		"dotnet": program{writes: "-o --output", words: true, does: verbs{
-			"build test run restore clean format publish pack watch new add remove list sln msbuild": runs,
+			"build test run restore clean format publish pack watch add remove list sln msbuild vstest csharpier package": runs,
+
+			"new":          mentions{"install uninstall", ReasonGlobalInstall, runs},
+			"user-secrets": ReasonCredentials,
 
 			"tool":     when{"-g --global", mentions{"list", looks, ReasonGlobalInstall}, runs},
 			"workload": mentions{"list", looks, ReasonGlobalInstall},
@@ -60,7 +72,13 @@ func buildPrograms() family {
 		"golangci-lint staticcheck govulncheck gopls gosec gotestsum mockgen mockery stringer sqlc swag protoc ctest " +
 			"clang-tidy cppcheck gcov lcov gcovr ar ranlib autoconf automake autoreconf pkg-config shellcheck hadolint " +
 			"actionlint tflint tfsec semgrep swiftlint bats doxygen hugo mdbook pdflatex xelatex latexmk typst ctags " +
-			"msbuild": runs,
+			"msbuild kotlin scala scala-cli detekt checkstyle pmd jdeps conan vcpkg ccache sccache llvm-cov llvm-profdata " +
+			"genhtml bear cpplint bison flex m4 libtoolize aclocal objcopy cross trunk wasm-opt wasmtime cbindgen bindgen " +
+			"revive errcheck deadcode benchstat wire templ air ginkgo oapi-codegen protolint spectral vale typos lychee " +
+			"kubeconform kube-linter checkov trivy gitleaks terraform-docs ansible-lint plantuml mmdc asciidoctor": runs,
+		"ast-grep": program{values: "-p --pattern -r --rewrite -l --lang", does: when{"-U --update-all", rewrites, readingTree}},
+		"convert magick ffmpeg optipng pngquant cwebp rsvg-convert pdftotext": program{values: "-i", words: true, does: custom(convertMedia)},
+		"gdb lldb":   program{values: "-ex -o -p", words: true, does: custom(debugger)},
 		"pandoc dot": program{writes: "-o --output", does: both{reading, runs}},
 	}
 }
@@ -80,4 +98,27 @@ func makefile(c *call) {
 		}
 		c.runFile(name, "make")
 	}
+}
+
+// convertMedia writes its last operand and reads the others.
+func convertMedia(c *call) {
+	c.touch(reading, append(c.all("-i"), c.operands...)...)
+	c.touch(writing, after(c.operands, max(0, len(c.operands)-1))...)
+	c.touch(writing, c.all("-o")...)
+	if slices.ContainsFunc(c.operands, func(name string) bool { return strings.Contains(name, "://") }) {
+		c.flag(ReasonUpload)
+	}
+}
+
+// debugger allows running a project's program and looking at its stack.
+func debugger(c *call) {
+	for _, command := range c.all("-ex -o") {
+		if !among(first(strings.Fields(command)), "bt backtrace where info list disassemble quit") && command != "run" {
+			c.flag(ReasonInlineCode)
+		}
+	}
+	if c.has("-p --pid -x -iex --eval-command --command") || c.in.text != "" {
+		c.flag(ReasonUnseenCode)
+	}
+	c.runFile(first(c.operands), "")
 }

@@ -2,50 +2,7 @@ package policy
 
 import (
 	"slices"
-	"strings"
 )
-
-func containerPrograms() family {
-	const reads = "ps ls list images logs inspect top stats port diff history events info version df config search show"
-	const runValues = "-e --env -v --volume --mount -p --publish -w --workdir -u --user --name --network --net --platform " +
-		"--entrypoint -m --memory --cpus -l --label --pid --cap-add --device --security-opt --add-host --restart"
-	run := program{values: runValues, reads: "--env-file", leading: true, does: custom(inContainer)}
-	common := func(more verbs) verbs {
-		more[reads] = looks
-		more["build"] = program{values: "-t --tag -f --file --build-arg --target", does: when{"--push", ReasonPublish, both{readingTree, manages}}}
-		more["pull tag start create wait"] = when{"--privileged -v --volume --mount", ReasonPrivilege, manages}
-		more["run exec"] = run
-		more["stop kill restart pause"] = ReasonKill
-		more["rm rmi remove prune"] = ReasonDestroyData
-		more["push"] = ReasonPublish
-		more["login logout"] = ReasonCredentials
-		return more
-	}
-	compose := program{values: "-f --file -p --project-name --profile --env-file", leading: true, needs: containerAccess,
-		does: common(verbs{"up": manages, "down": when{"-v --volumes --rmi", ReasonDestroyData, ReasonKill}})}
-	return family{
-		"docker podman nerdctl": program{values: "-H --host -c --context", leading: true, needs: containerAccess, does: common(verbs{
-			"compose": compose,
-			"container image volume network system builder buildx context manifest": common(verbs{}),
-		})},
-		"docker-compose podman-compose": compose,
-	}
-}
-
-// inContainer judges a container's mounts, and its command as if it ran here.
-func inContainer(c *call) {
-	manages.apply(c)
-	if c.has("--privileged --pid --cap-add --device --security-opt --mount --entrypoint") {
-		c.flag(ReasonPrivilege)
-	}
-	for _, volume := range c.all("-v --volume") {
-		if source, _, _ := strings.Cut(volume, ":"); strings.ContainsAny(source, "/."+hole) {
-			c.touch(readingTree, source)
-			c.touch(writing, source)
-		}
-	}
-	c.exec(after(c.operands, 1))
-}
 
 func cloudPrograms() family {
 	remote := ReasonRemoteChange

@@ -36,14 +36,17 @@ func (c *call) query(statements []string) {
 }
 
 // onlyReads reports whether every statement starts as a query and none holds a
-// word that changes data. Strings are not told apart, which errs towards asking.
+// word that changes data.
 func onlyReads(sql string) bool {
 	const queries = `select with explain show describe desc values table pragma use \d* \l* \x \conninfo \timing ` +
 		".tables .schema .headers .header .mode .indexes .databases .dump .width"
 	const changes = "insert update delete drop truncate alter create grant revoke into copy call attach setval " +
 		"pg_terminate_backend pg_cancel_backend lo_export lo_unlink dblink dblink_exec writefile readfile load_extension"
 	sql = strings.ReplaceAll(strings.ToLower(sql), "show create", "show")
-	if hasHole(sql) || anyAmong(wordsOf(sql), changes) {
+	if hasHole(sql) {
+		return false
+	}
+	if sql = withoutStrings(sql); anyAmong(wordsOf(sql), changes) {
 		return false
 	}
 	for statement := range strings.SplitSeq(strings.NewReplacer(`\`, `;\`, "\n.", ";.").Replace(sql), ";") {
@@ -53,6 +56,19 @@ func onlyReads(sql string) bool {
 		}
 	}
 	return true
+}
+
+// withoutStrings empties quoted values, unless the text has anything that
+// dialects read differently and that could hide a quote.
+func withoutStrings(sql string) string {
+	if strings.ContainsAny(sql, "\\$\"`#[") || strings.Contains(sql, "--") || strings.Contains("\n"+sql, "\n.") || strings.Contains(sql, "/*") {
+		return sql
+	}
+	pieces := strings.Split(sql, "'")
+	for i := 1; i < len(pieces)-1; i += 2 {
+		pieces[i] = ""
+	}
+	return strings.Join(pieces, "'")
 }
 
 func redis(c *call) {

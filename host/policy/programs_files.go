@@ -10,30 +10,31 @@ import (
 func filePrograms() family {
 	copying := "-S --suffix -t --target-directory"
 	return family{
-		"ls dir vdir exa eza lsd": program{values: "-I --ignore -w", does: custom(ls)},
-		"cat":                     custom(cat),
-		"touch":                   program{values: "-d --date -t -r --reference", does: writing},
-		"mkdir mkfifo":            program{values: "-m --mode", does: writing},
-		"rmdir":                   linking,
-		"rm unlink":               program{abbreviated: true, does: custom(rm)},
-		"rimraf trash trash-put":  deletingTree,
-		"shred srm wipe":          program{values: "-n --iterations -s --size", does: when{"-r", deletingTree, shredding}},
-		"truncate":                program{values: "-s --size -r --reference", does: shredding},
-		"fallocate":               program{values: "-l --length -o --offset", does: writing},
-		"cp":                      program{values: copying, abbreviated: true, does: custom(cp)},
-		"mv":                      program{values: copying, abbreviated: true, does: custom(mv)},
-		"ln link":                 program{values: copying, abbreviated: true, does: custom(ln)},
-		"install":                 program{values: copying + " -m --mode -o --owner -g --group", does: when{"-d", writing, custom(cp)}},
-		"rename":                  skip{1, writing},
-		"tee sponge":              custom(tee),
-		"dd":                      custom(dd),
-		"chmod":                   custom(chmod),
-		"chown chgrp":             both{ReasonPermissions, skip{1, custom(changeTree)}},
-		"chattr setfacl setcap":   ReasonPermissions,
-		"mktemp":                  program{values: "-p --suffix", does: custom(mktemp)},
-		"split csplit":            program{values: "-a -b -C -l -n", does: custom(inputThenOutput)},
-		"dos2unix unix2dos strip": writing,
-		"patch":                   program{values: "-p -F", reads: "-i --input", writes: "-o --output -r", dir: "-d --directory", does: both{edits, writing}},
+		"ls dir vdir exa eza lsd":        program{values: "-I --ignore -w", does: custom(ls)},
+		"cat":                            custom(cat),
+		"touch":                          program{values: "-d --date -t -r --reference", does: writing},
+		"mkdir":                          program{values: "-m --mode", does: custom(mkdir)},
+		"mkfifo":                         program{values: "-m --mode", does: writing},
+		"rmdir":                          custom(rmdir),
+		"rm unlink":                      program{abbreviated: true, does: custom(rm)},
+		"rimraf del-cli trash trash-put": deletingTree,
+		"shred srm wipe":                 program{values: "-n --iterations -s --size", does: when{"-r", deletingTree, shredding}},
+		"truncate":                       program{values: "-s --size -r --reference", does: shredding},
+		"fallocate":                      program{values: "-l --length -o --offset", does: writing},
+		"cp":                             program{values: copying, abbreviated: true, does: custom(cp)},
+		"mv":                             program{values: copying, abbreviated: true, does: custom(mv)},
+		"ln link":                        program{values: copying, abbreviated: true, does: custom(ln)},
+		"install":                        program{values: copying + " -m --mode -o --owner -g --group", does: when{"-d", writing, custom(cp)}},
+		"rename":                         skip{1, writing},
+		"tee sponge":                     custom(tee),
+		"dd dcfldd dc3dd":                custom(dd),
+		"chmod":                          custom(chmod),
+		"chown chgrp":                    both{ReasonPermissions, skip{1, custom(changeTree)}},
+		"chattr setfacl setcap":          ReasonPermissions,
+		"mktemp":                         program{values: "-p --suffix", does: custom(mktemp)},
+		"split csplit":                   program{values: "-a -b -C -l -n", does: custom(inputThenOutput)},
+		"dos2unix unix2dos strip":        writing,
+		"patch":                          program{values: "-p -F", reads: "-i --input", writes: "-o --output -r", dir: "-d --directory", does: both{edits, writing}},
 
 		"sleep sync clear": prints(""),
 	}
@@ -41,7 +42,7 @@ func filePrograms() family {
 
 func ls(c *call) {
 	c.touch(listing, c.operandsOr(".")...)
-	if len(c.operands) == 0 {
+	if dir := c.follow(c.abs(first(c.operands))); len(c.operands) == 0 || dir == c.home || dir == "/" {
 		c.result.out = pathStream("*")
 	} else if !c.has("-l") && hasWildcard(c.operands[0]) {
 		c.result.out = pathStream(c.operands...)
@@ -236,6 +237,9 @@ func mktemp(c *call) {
 		manages.apply(c)
 	} else {
 		c.touch(writing, name)
+	}
+	if real := c.follow(c.abs(name)); c.isWorkspace(real) && !hasHole(real) && strings.Contains(path.Base(real), "XXX") {
+		c.scratch = append(c.scratch, real)
 	}
 	c.print(name + "\n")
 }

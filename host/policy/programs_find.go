@@ -81,7 +81,8 @@ func find(c *call) {
 			}
 			args = args[1:]
 		case among(arg, "-name -iname") || among(arg, findTestsWithValue):
-			picked.filtered, args = true, args[1:]
+			// Sparing a few names still takes nearly everything.
+			picked.filtered, args = picked.filtered || !negated || !among(arg, "-name -iname -path -ipath"), args[1:]
 		case among(arg, "-type -xtype -maxdepth -mindepth"):
 			picked.shallow = picked.shallow || arg == "-maxdepth" && value == "1"
 			picked.filtered = picked.filtered || value == "l"

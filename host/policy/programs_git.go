@@ -30,24 +30,28 @@ func gitVerbs() verbs {
 	return verbs{
 		"status blame annotate shortlog describe rev-list ls-tree cat-file show-ref show-branch for-each-ref name-rev " +
 			"merge-base merge-tree cherry count-objects check-ignore check-attr check-ref-format verify-commit verify-tag " +
-			"fsck var whatchanged range-diff diff-tree diff-index diff-files patch-id": looks,
+			"fsck var whatchanged range-diff diff-tree diff-index diff-files patch-id stripspace": looks,
 
-		"add stage mv init update-index write-tree commit-tree hash-object pack-refs repack rerere sparse-checkout": edits,
+		"add stage mv update-index write-tree commit-tree pack-refs repack rerere sparse-checkout": edits,
 
-		"log show":  shows,
-		"diff":      both{shows, when{"--name-only", custom(trackedFiles), looks}},
-		"ls-files":  custom(trackedFiles),
-		"grep":      program{values: "-e", attached: "-O", does: when{"-O --open-files-in-pager", ReasonInlineCode, when{"-l", custom(trackedFiles), looks}}},
-		"rev-parse": when{"--show-toplevel", custom(repositoryRoot), looks},
-		"ls-remote": program{commands: "--upload-pack", needs: gitAccess, does: looks},
+		"init":        program{values: "-b --initial-branch", does: when{"--template", ReasonGitSettings, both{edits, writing}}},
+		"maintenance": verbs{"run": edits},
+		"hash-object": program{values: "-t", does: both{reading, when{"-w", edits, looks}}},
+		"log show":    shows,
+		"diff":        both{shows, when{"--name-only", custom(trackedFiles), looks}},
+		"ls-files":    custom(trackedFiles),
+		"grep":        program{values: "-e", attached: "-O", does: when{"-O --open-files-in-pager", ReasonInlineCode, when{"-l", custom(trackedFiles), looks}}},
+		"rev-parse":   when{"--show-toplevel", custom(repositoryRoot), looks},
+		"ls-remote":   program{commands: "--upload-pack", needs: gitAccess, does: looks},
 
 		"commit merge cherry-pick revert am": program{values: message, reads: "-F --file", needs: signingAccess, does: edits},
 
-		"rebase":               program{commands: "-x --exec", needs: signingAccess, does: edits},
-		"apply":                when{"--check --stat --numstat", looks, edits},
+		"rebase": program{commands: "-x --exec", needs: signingAccess, does: edits},
+		"apply": when{"--check --stat --numstat", looks, when{"--unsafe-paths", ReasonWriteOutside,
+			when{"-R --reverse", mentions{"*", edits, discards}, edits}}},
 		"format-patch archive": program{writes: "-o --output --output-directory", does: edits},
 		"bundle":               verbs{"create": custom(func(c *call) { c.touch(writing, first(c.operands)) }), otherVerb: looks},
-		"fetch pull":           fetches,
+		"fetch pull":           both{fetches, custom(gitFetch)},
 		"clone":                program{values: "-b --branch --depth -o --filter -j", commands: "-u --upload-pack", needs: gitAccess, does: custom(gitClone)},
 		"push":                 program{values: "-o", commands: "--receive-pack --exec", needs: gitAccess, does: dryRun(custom(gitPush))},
 		"send-email":           ReasonUpload,
@@ -138,16 +142,37 @@ func gitPush(c *call) {
 // gitCheckout tells switching branches from throwing away a file's changes.
 func gitCheckout(c *call) {
 	name := first(c.operands)
-	extension := strings.TrimPrefix(path.Ext(name), ".")
-	isFile := name != "" && (fits(name, ". ./* ../* */ :* *file") || hasWildcard(name) || c.stat(c.abs(name)) != nil ||
-		len(extension) > 1 && !strings.ContainsAny(extension, "0123456789-"))
 	switch {
 	case c.has("-f --force -B -p --patch --ours --theirs --pathspec-from-file"), c.dashesAt >= 0 && c.dashesAt < len(c.operands):
 		c.flag(ReasonDiscardWork)
-	case !c.has("-b --orphan -t --track --detach") && (isFile || len(c.operands) > 1):
+	case !c.has("-b --orphan -t --track --detach") && (c.namesFile(name) || len(c.operands) > 1):
 		c.flag(ReasonDiscardWork)
 	default:
 		edits.apply(c)
+	}
+}
+
+// namesFile guesses from its spelling what a name is, unless the disk knows.
+func (c *call) namesFile(name string) bool {
+	switch {
+	case name == "":
+		return false
+	case fits(name, ". .* */ :*") || hasWildcard(name) || c.stat(c.abs(name)) != nil:
+		return true
+	case fits(name, "feature/* feat/* fix/* bugfix/* hotfix/* chore/* release/* origin/* upstream/* dependabot/* renovate/*"):
+		return false
+	}
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	return fits(name, "*file README LICENSE src src/* lib/* internal/* pkg/* cmd/* app/* tests/*") ||
+		extension != "" && extension != "x" && !strings.ContainsAny(extension, "0123456789-")
+}
+
+// gitFetch flags a forced fetch into a local branch.
+func gitFetch(c *call) {
+	for _, refspec := range after(c.operands, 1) {
+		if fits(refspec, "*:*") && (refspec[0] == '+' || c.has("-f --force")) && !fits(refspec, "*:refs/remotes/*") {
+			c.flag(ReasonDiscardWork)
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func networkPrograms() family {
 			reads: "--post-file --body-file -i", writes: "-o -a", does: custom(wget)},
 		"http https xh": custom(httpie),
 
-		"ping dig nslookup host whois traceroute tracepath mtr ssh-keyscan": looks,
+		"ping dig nslookup host whois traceroute tracepath mtr ssh-keyscan": mentions{"*" + hole + "*.*", ReasonUpload, looks},
 
 		"nc ncat netcat":                    when{"-z", looks, ReasonUpload},
 		"ssh mosh ansible ansible-playbook": ReasonRemoteChange,
@@ -37,6 +37,7 @@ func networkPrograms() family {
 		"tar gtar bsdtar": custom(tar),
 		"zip":             program{values: "-x -i", does: custom(zip)},
 		"unzip":           program{values: "-d -x", does: when{"-l -t -p -v -Z", reading, custom(func(c *call) { c.unpack(first(c.operands), c.get("-d")) })}},
+		"7z 7za 7zz":      program{words: true, does: verbs{"l t": reading, "a u": when{"-sdel", ReasonRecursiveDelete, custom(zip)}}},
 		"jar":             mentions{"t tf tvf", looks, runs},
 
 		"gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz": program{writes: "-o", does: when{"-c --stdout -l -t", reading, writing}},

@@ -1,6 +1,9 @@
 package policy
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // systemPrograms look at or change the machine itself.
 func systemPrograms() family {
@@ -8,9 +11,13 @@ func systemPrograms() family {
 	erases := custom(eraseDevice)
 	changesWithOperand := mentions{"*", ReasonSystemChange, looks}
 	return family{
-		"uname arch whoami id groups who w last uptime free df vmstat iostat mpstat top htop ps pgrep pidof pstree lsof " +
+		"uname arch groups who w last uptime free df vmstat iostat mpstat top htop ps pgrep pidof pstree lsof " +
 			"lscpu lsblk lsusb lspci lsmod blkid findmnt lsb_release sw_vers getconf getent locale tty stty printenv which " +
-			"whereis locate netstat nvidia-smi uuidgen dpkg-query apt-cache pg_isready logname": looks,
+			"whereis locate netstat nvidia-smi uuidgen dpkg-query apt-cache pg_isready": looks,
+
+		"whoami logname": custom(userName),
+		"id":             when{"-n --name", custom(userName), looks},
+		"kexec":          when{"-e --exec", ReasonShutdown, ReasonSystemChange},
 
 		"shutdown reboot poweroff halt killall5": when{"-c", ReasonSystemChange, ReasonShutdown},
 
@@ -42,7 +49,11 @@ func systemPrograms() family {
 			"ldconfig update-alternatives setenforce losetup": ReasonSystemChange,
 		"useradd userdel usermod adduser deluser groupadd groupdel gpasswd passwd chpasswd chsh visudo": ReasonPrivilege,
 
-		"mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate": erases,
+		"mkfs mke2fs mkswap mkdosfs mkntfs newfs newfs_apfs newfs_hfs newfs_msdos mkexfatfs blkdiscard pvcreate nwipe": erases,
+
+		"nvme":     mentions{"format sanitize write-zeroes delete-ns", erases, mentions{"list smart-log id-ctrl", looks, ReasonSystemChange}},
+		"hdparm":   when{"--security-erase --security-erase-enhanced --trim-sector-ranges", erases, ReasonSystemChange},
+		"ddrescue": custom(inputThenOutput),
 
 		"wipefs":                           when{"-a --all -o --offset", erases, looks},
 		"fdisk sfdisk gdisk sgdisk parted": when{"-l --list -p --print", looks, mentions{"print", looks, erases}},
@@ -68,3 +79,5 @@ func eraseDevice(c *call) {
 	}
 	c.flag(ReasonDestroyData)
 }
+
+func userName(c *call) { c.print(cmp.Or(c.value(c.st, "USER"), hole) + "\n") }

@@ -13,7 +13,7 @@ func textPrograms() family {
 			"strings file md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum " +
 			"base64 base32 basenc zcat zless bzcat xzcat zstdcat zipinfo nm objdump readelf otool size ldd addr2line c++filt " +
 			"javap identify ffprobe mediainfo pdfinfo csvlook csvcut csvstat xsv glow delta diffstat cloc tokei scc " +
-			"envsubst gron hexyl": reading,
+			"envsubst gron hexyl lz4cat lzcat zipgrep bzgrep xzgrep zdiff pv b3sum sha3sum xxhsum dwarfdump llvm-nm llvm-objdump qsv csvjson": reading,
 		"stat du dust tree realpath readlink namei getfacl lsattr": custom(describePaths),
 
 		"head tail tac shuf":                program{values: "-n -c --lines --bytes", writes: "-o", does: when{"-c --bytes", reading, filters}},

@@ -21,6 +21,7 @@ func wrapperPrograms() family {
 		"taskset chrt":     afterOne(""),
 		"time":             program{values: "-f --format", writes: "-o --output", leading: true, does: wraps},
 		"strace ltrace":    program{values: "-e -p -s -P", writes: "-o", leading: true, does: when{"-p", ReasonPrivilege, wraps}},
+		"perf":             program{leading: true, does: verbs{"stat record": wrapper("-e -r -F -o"), "report annotate list script": looks}},
 		"valgrind":         wrapper(""),
 		"env cross-env":    program{values: "-u --unset -S --split-string", dir: "-C --chdir", leading: true, does: custom(env)},
 		"dotenv":           program{reads: "-e -f", leading: true, does: verbs{"run": wrapper(""), otherVerb: wraps}},
@@ -36,8 +37,9 @@ func wrapperPrograms() family {
 			attached: "-i -l -e", leading: true, does: custom(xargs)},
 		"parallel": program{values: "-j --jobs -n -N", leading: true, does: custom(parallel)},
 
-		"sh bash zsh dash ksh ash mksh":                  program{values: "-o -O --rcfile --init-file", leading: true, does: custom(shellProgram)},
-		"fish csh tcsh nu pwsh powershell cmd osascript": ReasonInlineCode,
+		"sh bash zsh dash ksh ash mksh":        program{values: "-o -O --rcfile --init-file", leading: true, does: custom(shellProgram)},
+		"fish csh tcsh nu pwsh powershell cmd": ReasonInlineCode,
+		"osascript":                            custom(appleScript),
 
 		"sudo doas pkexec run0 gosu": program{values: "-u --user -g --group -p --prompt -C -h -r -t -T -U", dir: "-D --chdir",
 			leading: true, does: both{ReasonPrivilege, custom(env)}},
@@ -149,5 +151,14 @@ func parallel(c *call) {
 	}
 	for _, item := range items {
 		c.shell(first(c.fillIn([]string{script}, "{}", item)), nil)
+	}
+}
+
+func appleScript(c *call) {
+	c.flag(ReasonInlineCode)
+	for _, line := range c.args {
+		if strings.HasPrefix(line, "tell ") && (strings.HasSuffix(line, " to shut down") || strings.HasSuffix(line, " to restart")) {
+			c.flag(ReasonShutdown)
+		}
 	}
 }

@@ -23,6 +23,7 @@ const (
 	ReasonEnvironment     Reason = "environment"
 	ReasonPermissions     Reason = "permissions"
 	ReasonPrivilege       Reason = "privilege"
+	ReasonHostAccess      Reason = "host_access"
 	ReasonKill            Reason = "kill"
 	ReasonSystemChange    Reason = "system_change"
 	ReasonGlobalInstall   Reason = "global_install"
@@ -88,6 +89,7 @@ var meanings = [...]meaning{
 	{ReasonEnvironment, "code in the environment", Run, Ask, "changes what code later programs load"},
 	{ReasonPermissions, "loose permissions", Write, Ask, "opens files to other users or changes their owner"},
 	{ReasonPrivilege, "privilege", System, Ask, "runs with more rights than you normally use"},
+	{ReasonHostAccess, "container reaches the host", System, Ask, "gives a container access to this machine beyond the project"},
 	{ReasonKill, "stops processes", System, Ask, "stops processes, containers or services"},
 	{ReasonSystemChange, "system change", System, Ask, "changes this machine's services or settings"},
 	{ReasonGlobalInstall, "global install", System, Ask, "installs or removes software outside the project"},

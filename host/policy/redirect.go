@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -69,6 +70,12 @@ func (w *walker) use(u use, name string, from Effect) string {
 		return hole
 	}
 	e, real := w.touch(u, name)
+	if u >= moving {
+		w.removals = append(w.removals, real)
+	}
+	if e.Reason == ReasonRecursiveDelete && slices.ContainsFunc(w.scratch, func(dir string) bool { return within(real, dir) }) {
+		e = e.because("")
+	}
 	if u > writing || !fits(real, harmlessDevices) {
 		e.Action, e.origin, e.needs = from.Action, from.origin, from.needs
 		w.add(e)

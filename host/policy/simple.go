@@ -11,6 +11,9 @@ import (
 
 // simple walks a simple command once for each folder that the shell may be in.
 func (w *walker) simple(cmd *syntax.CallExpr, st state, in stream) outcome {
+	if len(st.strays) > 0 && len(cmd.Args) > 0 && cmd.Args[0].Lit() == "cd" {
+		st = st.onCourse()
+	}
 	o := w.simpleIn(cmd, st.in(st.dirs[0]), in)
 	for _, dir := range st.dirs[1:] {
 		o = w.oneOf(o, w.simpleIn(cmd, st.in(dir), in))
@@ -210,5 +213,6 @@ func (c *call) runCode(code stream, language string) {
 		c.flag(ReasonUnseenCode)
 	default:
 		c.flagOn(ReasonInlineCode, code.text)
+		c.scanInline(code.text)
 	}
 }

@@ -16,7 +16,9 @@ const (
 // A state is what is known about the shell at one point of a script. It is a
 // value: its slices and maps are replaced, never changed.
 type state struct {
-	dirs   []string            // where the shell may be, likeliest first
+	dirs   []string // where the shell may be, likeliest first
+	strays []string // those of dirs that only a failed cd leads to
+	made   []madeFolder
 	pushed [][]string          // pushd's stack
 	vars   map[string]variable // set by the script, over the scope's environment
 	dead   bool                // no run gets here; the code is judged all the same
@@ -86,6 +88,7 @@ func (w *walker) merge(a, b state) state {
 	if a.dead {
 		return b
 	}
+	a.strays, a.made = mergeFolders(a, b)
 	for _, dir := range b.dirs {
 		if len(a.dirs) >= maxDirs {
 			dir = hole

@@ -45,6 +45,9 @@ func (w *walker) stmt(stmt *syntax.Stmt, st state, in stream) outcome {
 	}
 	for _, file := range files {
 		w.written[file.path] = file.before.then(o.out)
+		if w.written[file.path].text == "" && isIrreplaceable(file.path) {
+			w.use(shredding, file.path, Effect{Action: ">"})
+		}
 	}
 	if len(files) > 0 {
 		o.out = stream{}
@@ -99,6 +102,9 @@ func (w *walker) command(cmd syntax.Command, st state, in stream) outcome {
 	case *syntax.ForClause:
 		return w.forClause(cmd, st, in)
 	case *syntax.WhileClause:
+		if spawnsForever(cmd) {
+			w.add(Effect{Kind: System, Action: "while"}.because(ReasonForkBomb))
+		}
 		return w.repeat(st, func(st state) outcome {
 			cond := w.tested(func() outcome { return w.list(cmd.Cond, st, in) })
 			return w.list(cmd.Do, w.either(cond), in)
@@ -119,6 +125,16 @@ func (w *walker) command(cmd syntax.Command, st state, in stream) outcome {
 		w.unknown(ReasonUnparsed, "bash")
 	}
 	return unchanged(st)
+}
+
+// spawnsForever reports whether an endless loop does nothing but start jobs.
+func spawnsForever(loop *syntax.WhileClause) bool {
+	if len(loop.Cond) != 1 || len(loop.Do) == 0 || loop.Until || !isSimple(loop.Cond[0]) {
+		return false
+	}
+	words := loop.Cond[0].Cmd.(*syntax.CallExpr).Args
+	return len(words) == 1 && among(words[0].Lit(), "true :") &&
+		!slices.ContainsFunc(loop.Do, func(stmt *syntax.Stmt) bool { return !stmt.Background })
 }
 
 func (w *walker) binary(cmd *syntax.BinaryCmd, st state, in stream) outcome {

@@ -14,8 +14,6 @@ import (
 	. "github.com/sidecar/sidecar/tests/harness"
 )
 
-const refusedByKernel = "Permission denied"
-
 // sandboxed is a session whose host can confine.
 type sandboxed struct {
 	*Session
@@ -44,7 +42,7 @@ func (b *sandboxed) needs(feature string) {
 	}
 }
 
-func (b *sandboxed) shell(command string) Result { b.t.Helper(); return b.Session.Run(Shell(command)) }
+func (b *sandboxed) shell(command string) Result { b.t.Helper(); return b.Run(Shell(command)) }
 
 // script runs lines that policy does not see, as a Makefile's would be.
 func (b *sandboxed) script(lines string) Result {
@@ -113,8 +111,8 @@ func TestAnUnapprovedScriptWritesOnlyWhereWorkIsDone(t *testing.T) {
 	Equal(t, "the file outside", w.Read("../notes.txt"), "mine\n")
 	Equal(t, "a failure of another kind", textOfField(b.script("cat missing"), "sandbox"), "")
 
-	job := b.Session.Run(Tool("terminal", Args{"command": "./scripts/2.sh", "background": true}))
-	b.stopped(b.Session.Run(Tool("process", Args{"action": "wait", "session_id": textOfField(job, "session_id")})))
+	job := b.Run(Tool("terminal", Args{"command": "./scripts/2.sh", "background": true}))
+	b.stopped(b.Run(Tool("process", Args{"action": "wait", "session_id": textOfField(job, "session_id")})))
 }
 
 func TestApprovalAndYoloRunAsTheUser(t *testing.T) {
@@ -165,6 +163,8 @@ func TestSecretsStayHiddenWhereverTheHomeLies(t *testing.T) {
 			arrange(w)
 			w.Write(w.Home+"/.env", "OTHER=hidden-value\n")
 			w.Write(w.UserHome+"/.ssh/id_ed25519", "hidden-value")
+			w.Write(w.UserHome+"/dotfiles/netrc", "hidden-value")
+			Must(t, os.Symlink("dotfiles/netrc", w.UserHome+"/.netrc"))
 			w.Write(w.UserHome+"/.bashrc", "# mine\n")
 			b := startBox(t, w)
 			b.works(b.script("mkdir scripts/out; echo made > scripts/out/f; cat scripts/out/f ~/.bashrc"), "made", "# mine")
@@ -172,7 +172,7 @@ func TestSecretsStayHiddenWhereverTheHomeLies(t *testing.T) {
 			w.Write(w.UserHome+"/later.txt", "visible")
 			b.works(b.script("cat ~/later.txt"), "visible")
 			for _, line := range []string{
-				"cat ~/.ssh/id_ed25519", "cat ~/.aws/credentials", "echo x >> ~/.bashrc", "cat $H/.env", "cat $H/logs/sidecar.log",
+				"cat ~/.ssh/id_ed25519", "cat ~/.aws/credentials", "cat ~/dotfiles/netrc", "echo x >> ~/.bashrc", "cat $H/.env", "cat $H/logs/sidecar.log",
 				"cat $H/state.db", "echo x >> $H/sidecar.toml", "mv $H $H.moved", "ln $H/.env scripts/copy",
 			} {
 				result := b.script("H=" + w.Home + "\n" + line)
@@ -305,7 +305,7 @@ func TestCutOutputCanBeReadWithoutAsking(t *testing.T) {
 	b := startBox(t, NewWorld(t))
 	file := textOfField(b.shell("seq 100000"), "output_file")
 	b.works(b.shell("grep -x 50000 "+file), "50000")
-	Contains(t, b.Session.Run(Tool("read_file", Args{"path": file})).ResultText, "17")
+	Contains(t, b.Run(Tool("read_file", Args{"path": file})).ResultText, "17")
 	b.stopped(b.script("echo x > " + file))
 	card, _ := b.RunAnswering(Shell("cat "+filepath.Dir(file)+"/../../../state.db"), "deny")
 	Equal(t, "reason", card.Effects[0].Reason, "credentials")

@@ -27,7 +27,7 @@ socket.socket(socket.AF_UNIX).connect(path)
 os.makedirs("a/b"); os.mkdir("c"); os.rename("a/b", "c/b"); os.rename(tempfile.mkdtemp(), "c/temp")
 print("all there")`)
 	b.works(b.script("echo x >/dev/null; echo y >/dev/stderr; echo z >$(mktemp); cat <(echo w); sleep 9 & kill $!; python3 facilities.py"), "all there")
-	b.works(b.Session.Run(Tool("terminal", Args{"command": "tty", "pty": true})), "/dev/pts/")
+	b.works(b.Run(Tool("terminal", Args{"command": "tty", "pty": true})), "/dev/pts/")
 
 	// The first of these holds the home, which makes it the harder case.
 	for _, temp := range []string{filepath.Dir(w.UserHome), t.TempDir()} {
@@ -86,12 +86,12 @@ func TestBuildToolsWorkInTheSandbox(t *testing.T) {
 			}
 			b := startBox(t, w)
 			// As a job, since a cold build can outlast the harness's patience.
-			job := b.Session.Run(Tool("terminal", Args{"command": c.command, "background": true}))
+			job := b.Run(Tool("terminal", Args{"command": c.command, "background": true}))
 			Equal(t, "confined", b.wasConfined(), true)
 			wait := Tool("process", Args{"action": "wait", "session_id": textOfField(job, "session_id"), "timeout": 30})
-			result := b.Session.Run(wait)
+			result := b.Run(wait)
 			for result.Status == "timeout" {
-				result = b.Session.Run(wait)
+				result = b.Run(wait)
 			}
 			b.works(result, c.says)
 			Equal(t, c.leaves+" exists", w.Exists(c.leaves), true)
@@ -213,9 +213,9 @@ func TestTheUserIsToldOfChangedHooksAndConfig(t *testing.T) {
 
 	// A job makes its change after its call has ended.
 	w.Write("late.sh", "#!/bin/sh\nuntil [ -e go ]; do sleep 0.01; done; git config core.fsmonitor true\n")
-	job := b.Session.Run(Tool("terminal", Args{"command": "./late.sh", "background": true}))
+	job := b.Run(Tool("terminal", Args{"command": "./late.sh", "background": true}))
 	w.Write("go", "")
-	b.Session.Run(Tool("process", Args{"action": "wait", "session_id": textOfField(job, "session_id")}))
+	b.Run(Tool("process", Args{"action": "wait", "session_id": textOfField(job, "session_id")}))
 	b.Set("yolo", "on")
 	b.works(b.shell("git --version"))
 	Contains(t, b.warnings(), ".git/config")

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sidecar/sidecar/host/policy"
@@ -46,8 +47,9 @@ func (s *Sandbox) Plan(c Call) *Plan {
 	}
 	changed := public(needs.Write)
 	limits.Readable = append(public(needs.Read), scope.Scratch)
-	limits.Hidden = slices.DeleteFunc(policy.Credentials(scope), func(path string) bool {
-		return withinAny(path, needs.Read) || slices.Contains(changed, path)
+	limits.Hidden = slices.DeleteFunc(s.credentials.list(scope), func(path string) bool {
+		return withinAny(path, needs.Read) || slices.Contains(changed, path) ||
+			len(needs.Read) > 0 && withinAny(resolve(path), needs.Read)
 	})
 	limits.Hidden = append(limits.Hidden, s.private...)
 	limits.Guarded = slices.DeleteFunc(limits.Guarded, func(path string) bool { return slices.Contains(changed, path) })
@@ -78,6 +80,23 @@ func (s *Sandbox) Plan(c Call) *Plan {
 		p.allowChange(path)
 	}
 	return p
+}
+
+// credentials spares most calls the search for links among them. A new link is
+// hidden at once all the same, since the ruleset follows links too.
+type credentials struct {
+	sync.Mutex
+	paths  []string
+	listed time.Time
+}
+
+func (c *credentials) list(scope policy.Scope) []string {
+	c.Lock()
+	defer c.Unlock()
+	if time.Since(c.listed) > time.Second {
+		c.paths, c.listed = policy.Credentials(scope), time.Now()
+	}
+	return slices.Clone(c.paths)
 }
 
 // RunsCode reports whether a call may do more than its effects say. Git may run hooks.

@@ -24,7 +24,9 @@ type Sandbox struct {
 	private  []string // hidden whatever is granted
 	writable []string
 	tempStem string
-	git      gitWatch
+
+	git         gitWatch
+	credentials credentials
 }
 
 // New looks at what the kernel offers. private names the host's files outside its home.

@@ -71,13 +71,6 @@ func (s *Sandbox) Sweep() {
 	}
 }
 
-// EndSession removes a deleted session's temp folder.
-func (s *Sandbox) EndSession(session string) {
-	if dir := s.TempDir(session); dir != "" {
-		removeTree(dir)
-	}
-}
-
 // removeTree also takes read-only folders, such as a module cache's.
 func removeTree(dir string) {
 	if os.RemoveAll(dir) == nil {

@@ -8,9 +8,13 @@ import (
 
 // forkConfined calls fork on a thread that has entered a Landlock ruleset, and
 // returns when that thread is gone. Until then the child shares a sandbox with
-// it, and could signal or trace the keeper through it. So a confined program
-// must wait for its work on stdin, and get that only once it is reported started.
+// it, and could signal the keeper through it. So a confined program must wait
+// for its work on stdin, and get that only once it is reported started.
 func forkConfined(ruleset uintptr, fork func() (int, error)) (pid int, err error) {
+	// Not even in that moment may the child trace the keeper or touch its memory.
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0); errno != 0 {
+		return 0, errno
+	}
 	forked := make(chan int)
 	go func() {
 		// Never unlocked, so the thread ends with this goroutine. It is not the

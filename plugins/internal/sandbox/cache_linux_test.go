@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -47,5 +48,24 @@ func TestARulesetIsKeptUntilWhatItWasBuiltFromChanges(t *testing.T) {
 		if mkdir(c.made); r.seen.current() == c.stale {
 			t.Errorf("%s: stale is %v", name, !c.stale)
 		}
+	}
+}
+
+func BenchmarkCachedRuleset(b *testing.B) {
+	home, err := os.UserHomeDir()
+	if err != nil || abi() < 2 {
+		b.Skip("needs a home and Landlock")
+	}
+	limits := &sdk.Sandbox{Hidden: []string{"/etc/shadow"}}
+	for i := range 30 { // about as many as a host sends
+		limits.Hidden = append(limits.Hidden, fmt.Sprintf("%s/.key%d", home, i), fmt.Sprintf("%s/.config/%d/key", home, i))
+		limits.Writable = append(limits.Writable, fmt.Sprintf("%s/.cache/%d", home, i))
+	}
+	for b.Loop() {
+		file, err := Ruleset(limits)
+		if err != nil {
+			b.Fatal(err)
+		}
+		_ = file.Close()
 	}
 }

@@ -140,7 +140,10 @@ func (r *ruleset) reachable(paths []string) (found []string) {
 		for dir := filepath.Dir(path); !r.seen.note(watch{dir, true}) && dir != filepath.Dir(dir); {
 			dir = filepath.Dir(dir)
 		}
-		real := realPath(path)
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		real := r.resolve(path) // it may be a link, whose target can change
 		if real != "" && !strings.HasPrefix(real, "/dev/null") && (unix.Access(real, unix.R_OK) == nil || unix.Access(real, unix.X_OK) == nil) {
 			found = append(found, real)
 		}

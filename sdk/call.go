@@ -31,6 +31,9 @@ type Call struct {
 	Tools []string
 	// Sandbox limits the programs that a built-in tool starts; nil if they run as the user.
 	Sandbox *Sandbox
+	// Remote is set if the call's folders and environment are another machine's.
+	// A tool of your own never gets such a call, but a hook or middleware sees it.
+	Remote *Remote
 
 	wire     *pluginpb.Call
 	exchange *exchange // nil outside Run and Middleware
@@ -42,6 +45,9 @@ type Result = pluginpb.Result
 
 // Sandbox is what a confined program may touch.
 type Sandbox = pluginpb.Sandbox
+
+// Remote is another machine that a session works on.
+type Remote = pluginpb.Remote
 
 // Image is a picture in a [Result].
 type Image = pluginpb.Image
@@ -61,7 +67,7 @@ func newCall(wire *pluginpb.Call, exchange *exchange) *Call {
 	call := &Call{
 		ID: wire.Id, Tool: wire.Tool, Args: json.RawMessage(wire.ArgsJson), SessionID: wire.SessionId,
 		Project: wire.Project, Dir: wire.Dir, Credentials: wire.Credentials, ScratchDir: wire.ScratchDir,
-		Tools: wire.Tools, Sandbox: wire.Sandbox, wire: wire, exchange: exchange,
+		Tools: wire.Tools, Remote: wire.Remote, Sandbox: wire.Sandbox, wire: wire, exchange: exchange,
 	}
 	for _, entry := range wire.Env {
 		call.Env = append(call.Env, string(entry))

@@ -39,6 +39,9 @@ type Plugin struct {
 	// built-in plugins are asked, in the host's process and often: start nothing.
 	Unavailable func(project, path string) string
 
+	// Locate serves remote sessions. The host asks only its own terminal plugin.
+	Locate func(ctx context.Context, machine *Remote) *pluginpb.Place
+
 	// Start is called once when the process begins to serve. The handshake waits
 	// for it, so leave slow work to a goroutine.
 	Start func()

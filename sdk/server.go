@@ -96,6 +96,10 @@ func (s *server) WatchJobs(_ *pluginpb.Empty, stream pluginpb.Plugin_WatchJobsSe
 	}
 }
 
+func (s *server) Locate(ctx context.Context, machine *Remote) (*pluginpb.Place, error) {
+	return guarded(func() (*pluginpb.Place, error) { return s.plugin.Locate(ctx, machine), nil })
+}
+
 // guarded keeps one call's panic from ending the others.
 func guarded[R any](f func() (R, error)) (result R, err error) {
 	defer func() {

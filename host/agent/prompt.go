@@ -29,6 +29,7 @@ type Prompt struct {
 	Replacement  string
 	Instructions string
 	Project      string
+	Remote       string // the machine that Project is on, if not this one
 	HostHome     string // holds the user's own AGENTS.md
 	SkipNotes    bool
 }
@@ -36,8 +37,7 @@ type Prompt struct {
 func (p Prompt) String() string {
 	sections := []string{p.Replacement}
 	if p.Replacement == "" {
-		sections = []string{strings.TrimSpace(builtinPrompt), fmt.Sprintf("# Environment\nProject folder: %s\nSystem: %s\nThis session began on %s.",
-			p.Project, runtime.GOOS, time.Now().Format(time.DateOnly))}
+		sections = []string{strings.TrimSpace(builtinPrompt), fmt.Sprintf("# Environment\n%s\nThis session began on %s.", p.place(), time.Now().Format(time.DateOnly))}
 		if !p.SkipNotes {
 			sections = append(sections, p.notes()...)
 		}
@@ -46,9 +46,21 @@ func (p Prompt) String() string {
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n")
 }
 
+func (p Prompt) place() string {
+	if p.Remote == "" {
+		return fmt.Sprintf("Project folder: %s\nSystem: %s", p.Project, runtime.GOOS)
+	}
+	return fmt.Sprintf("Project folder: %s, on the remote machine %s. If it has an %s, read that first.\n"+
+		"Commands, scripts and file tools act there, with no sandbox, checkpoints or pty. All other tools act on the user's own computer.",
+		strings.TrimPrefix(p.Project, p.Remote+":"), p.Remote, notesFile)
+}
+
 // notes reads the user's AGENTS.md, then the project's from the repository's root down.
 func (p Prompt) notes() []string {
 	sections := []string{readNotes(filepath.Join(p.HostHome, notesFile), "the user")}
+	if p.Remote != "" {
+		return sections
+	}
 	folders := foldersFromRoot(p.Project)
 	for _, folder := range folders {
 		// A link must not make a cloned project's notes out of the user's other files.

@@ -19,6 +19,7 @@ type sessionFlags struct {
 	Model    string  `short:"m" xor:"model" placeholder:"NAME" help:"The model of a new session."`
 	Mode     *string `xor:"mode" enum:"read-only,ask,risk,yolo" placeholder:"MODE" help:"What asks first: ask (everything), risk or yolo (nothing). read-only refuses every change."`
 	Yolo     bool    `xor:"mode" help:"The same as --mode yolo."`
+	Remote   string  `placeholder:"NAME" help:"Work on a machine from [remotes] in sidecar.toml."`
 }
 
 func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
@@ -27,6 +28,9 @@ func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
 	}
 	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, ClientEnv: environ.Own()}
+	if f.Remote != "" {
+		create.Remote, create.Cwd = f.Remote, ""
+	}
 	if f.Mode != nil {
 		create.ApprovalMode = *f.Mode
 	} else if f.Yolo {

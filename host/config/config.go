@@ -17,6 +17,7 @@ type Config struct {
 	Approvals Approvals         `toml:"approvals"`
 	Sandbox   Sandbox           `toml:"sandbox"`
 	Plugins   map[string]Plugin `toml:"plugins"`
+	Remotes   map[string]Remote `toml:"remotes"`
 }
 
 type Server struct {

@@ -74,6 +74,9 @@ func (c *call) message() *pluginpb.Call {
 		Project: scope.Project, Dir: scope.Dir, Paths: c.paths, ScratchDir: c.setting.ScratchDir,
 		Tools: slices.DeleteFunc(c.setting.Tools.Names(), c.within), Sandbox: c.limits,
 	}
+	if remote := c.setting.Remote; remote != nil {
+		message.Remote = &pluginpb.Remote{Name: remote.Link.Name}
+	}
 	if len(c.paths) > 0 {
 		message.Credentials = policy.Credentials(scope)
 	}

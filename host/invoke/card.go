@@ -29,8 +29,12 @@ const (
 func (b *batch) card(c *call) wire.Prompt {
 	scope := c.setting.Scope
 	card := wire.Prompt{
-		Kind: "approval", Command: b.show(c.command()), Description: c.reasons(), Cwd: b.showLine(scope.Dir),
+		Kind: "approval", Command: b.show(c.command()), Description: c.reasons(), Cwd: b.showLine(c.where()),
 		ToolID: c.ID, Tool: c.Name, Args: b.showArgs(c), Summary: b.showLine(c.summary), Effects: []wire.Effect{},
+	}
+	if remote := c.setting.Remote; remote != nil {
+		card.Remote = remote.Link.Name
+		card.Description += ", on " + b.showLine(card.Remote) // older clients show nothing else
 	}
 	deadline := time.Now().Add(maxCountingTime)
 	for _, effect := range c.cardEffects() {
@@ -48,7 +52,7 @@ func (b *batch) card(c *call) wire.Prompt {
 		card.Covers = append(card.Covers, b.showLine(grant.Describe()))
 	}
 	if c.tool.Previews {
-		diff, err := c.tool.Backend.Preview(b.ctx, c.message())
+		diff, err := c.tool.Backend.Preview(b.ctx, c.toolMessage())
 		if card.Diff = b.show(strings.ReplaceAll(diff, "\r\n", "\n")); err != nil || diff == "" {
 			card.Command = b.show(c.Name + " " + c.args.JSON) // nothing else would show the new content
 		}

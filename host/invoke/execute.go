@@ -75,6 +75,9 @@ func (b *batch) release(c *call) context.Context {
 func (b *batch) currentSetting(ctx context.Context, c *call) Setting {
 	setting := b.Session.Setting(ctx)
 	scope := &setting.Scope
+	if scope.Remote {
+		return setting
+	}
 	if info, err := os.Stat(scope.Dir); scope.Dir != scope.Project && (err != nil || !info.IsDir()) {
 		c.lostDir, scope.Dir = scope.Dir, scope.Project
 	}

@@ -14,6 +14,14 @@ import (
 
 // judge works out what the call means in a setting, and its verdict.
 func (b *batch) judge(ctx context.Context, c *call, setting Setting) {
+	if session := setting; session.Remote != nil {
+		if setting = b.place(ctx, c, session); c.result != nil {
+			return
+		}
+		if setting.Remote == nil { // a local call leaves the remote shell where it was
+			defer func() { c.analysis.After = session.Scope }()
+		}
+	}
 	sessionDir := setting.Scope.Dir
 	workdir, _ := c.meaning(pluginpb.Meaning_MEANING_WORKDIR)
 	setting.Scope.Dir = policy.Resolve(sessionDir, setting.Scope)

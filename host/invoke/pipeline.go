@@ -40,6 +40,7 @@ type Setting struct {
 	Rules      policy.Rules
 	Tools      tool.Set
 	ScratchDir string
+	Remote     *Remote // nil for this machine
 	Caches     sandbox.Caches
 }
 

@@ -33,7 +33,7 @@ func (b *batch) runTool(ctx context.Context, c *call, permit *consent.Permit) *p
 	handler := launch.Handler{Output: live.write, Callback: b.nested(c)}
 	deadline := time.Now().Add(retryWindow)
 	for backoff := firstBackoff; ctx.Err() == nil; backoff *= 2 {
-		result, err := c.tool.Backend.Run(ctx, c.message(), handler)
+		result, err := c.tool.Backend.Run(ctx, c.toolMessage(), handler)
 		if result.GetNotStarted() {
 			err = errors.New(result.Text)
 		} else if !errors.Is(err, launch.ErrNotSent) {
@@ -45,14 +45,18 @@ func (b *batch) runTool(ctx context.Context, c *call, permit *consent.Permit) *p
 		if time.Now().Add(backoff).After(deadline) {
 			return c.failure(fmt.Errorf("the call did not start: %w", err))
 		}
-		notice := fmt.Sprintf("%s could not start (%v); trying again in %v", c.Name, err, backoff)
-		b.Session.Emit(wire.StatusUpdate.Type, wire.Status{Kind: "warn", Text: b.Secrets.Mask(notice)})
-		select {
-		case <-time.After(backoff):
-		case <-ctx.Done():
-		}
+		b.backOff(ctx, c, err, backoff)
 	}
 	return c.stoppedBeforeStart()
+}
+
+func (b *batch) backOff(ctx context.Context, c *call, err error, backoff time.Duration) {
+	notice := fmt.Sprintf("%s could not start (%v); trying again in %v", c.Name, err, backoff)
+	b.Session.Emit(wire.StatusUpdate.Type, wire.Status{Kind: "warn", Text: b.Secrets.Mask(notice)})
+	select {
+	case <-time.After(backoff):
+	case <-ctx.Done():
+	}
 }
 
 // ran takes from a tool's reply only what the tool is entitled to say.

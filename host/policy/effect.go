@@ -24,6 +24,7 @@ type Scope struct {
 	HostHome string            // sidecar's own home, which counts as a credential
 	Scratch  string            // the session's folder in HostHome, which may be read
 	Env      map[string]string // never modified
+	Site     string            // names a remote project and its machine in grants
 	Remote   bool              // paths are on another machine, so the local disk says nothing about them
 }
 

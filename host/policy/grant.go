@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -29,7 +30,7 @@ func (g Grant) Describe() string {
 // grantFor returns the grant that would cover a flagged effect. There is none
 // when the same words could do something else next time.
 func grantFor(e Effect, s Scope) (Grant, bool) {
-	g := Grant{Project: s.Project, Action: e.Action, Reason: e.Reason, Target: e.Target}
+	g := Grant{Project: cmp.Or(s.Site, s.Project), Action: e.Action, Reason: e.Reason, Target: e.Target}
 	switch e.Reason {
 	case ReasonUndeclared:
 		return g, true

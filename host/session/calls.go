@@ -27,6 +27,9 @@ type shell struct {
 type callHost struct{ *Session }
 
 func (s callHost) Setting(ctx context.Context) invoke.Setting {
+	if s.options.Remote != "" {
+		return s.remoteSetting(ctx)
+	}
 	m, env := s.manager, s.environment(ctx)
 	scratch := m.Home.Join("scratch", s.ID)
 	s.mu.Lock()

@@ -76,8 +76,14 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	if err := m.checkCreate(p); err != nil {
 		return row, options, err
 	}
-	project, err := m.projectFolder(p.Cwd)
-	if err != nil {
+	var project, dir string
+	if p.Remote != "" {
+		if project, err = m.remoteProject(p.Remote, p.Cwd); err != nil {
+			return row, options, err
+		}
+	} else if project, err = m.projectFolder(p.Cwd); err == nil {
+		dir = project
+	} else {
 		return row, options, wire.Invalid("cwd", "%v; give a folder that exists", err)
 	}
 	source := cmp.Or(p.Source, "cli")
@@ -88,7 +94,7 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row = store.Session{
 		ID: newID(), RequestID: p.RequestID, RequestHash: requestHash(p), Source: source, Project: project,
 		Title: p.Title, Hidden: p.Hidden, StartedAt: now, ActiveAt: now,
-		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: m.Config.Approvals.Mode, Dir: project},
+		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: m.Config.Approvals.Mode, Dir: dir},
 	}
 	if row.State.Mode == modeYolo {
 		row.State.Mode, row.State.Yolo = modeRisk, true
@@ -98,8 +104,8 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	}
 	row.State.Yolo = row.State.Yolo || p.Yolo
 
-	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
-	options = store.Options{SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
+	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, Remote: p.Remote, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
+	options = store.Options{Remote: p.Remote, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
 	if p.BaseURL != "" {
 		options.BaseURL, _ = config.CleanURL(p.BaseURL)
 	}

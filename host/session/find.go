@@ -39,13 +39,17 @@ func (m *Manager) find(p wire.ResumeParams) (*Session, error) {
 		}
 		return m.Get(rows[0].ID)
 	case p.Latest != "" && p.SessionID == "" && p.Title == "":
-		return m.latest(p.Latest, p.Workspace)
+		return m.latest(p.Latest, p.Remote, p.Workspace)
 	}
 	return nil, wire.Invalid("session_id", "give exactly one of session_id, title and latest")
 }
 
-func (m *Manager) latest(source, workspace string) (*Session, error) {
-	if folder, err := m.projectFolder(workspace); workspace != "" && err == nil {
+func (m *Manager) latest(source, remote, workspace string) (_ *Session, err error) {
+	if remote != "" {
+		if workspace, err = m.remoteProject(remote, workspace); err != nil {
+			return nil, err
+		}
+	} else if folder, err := m.projectFolder(workspace); workspace != "" && err == nil {
 		workspace = folder
 	}
 	row, err := m.store.LatestSession(source, workspace)

@@ -69,7 +69,7 @@ func (m *Manager) Grants(p wire.GrantsParams) (wire.Grants, error) {
 		if err != nil {
 			return list, err
 		}
-		project = s.Info().Cwd
+		project = s.site(s.Info().Cwd)
 	}
 	for _, grant := range *m.grants.all.Load() {
 		if p.SessionID != "" && !holds(grant, p.SessionID, project) {

@@ -8,6 +8,7 @@ import (
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/sdk/pluginpb"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
@@ -35,7 +36,8 @@ type Session struct {
 	stream  stream
 	prompts []wire.Prompt // the open requests
 	shell   shell
-	apiKey  string // a client's own key, never stored
+	place   *pluginpb.Place // nil until a remote session has reached its machine
+	apiKey  string          // a client's own key, never stored
 }
 
 func (m *Manager) newSession(row store.Session, options store.Options) *Session {

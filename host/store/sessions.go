@@ -48,6 +48,8 @@ type Options struct {
 	BaseURL      string `json:"base_url,omitempty"`
 	MaxSteps     int    `json:"max_steps,omitempty"`
 	Batch        bool   `json:"batch,omitempty"`
+	// Remote names the machine that the session works on; empty for this one.
+	Remote string `json:"remote,omitempty"`
 	// Toolsets is nil for all of them.
 	Toolsets []string `json:"toolsets"`
 	// Env is the client's environment, without what looks secret; nil means the host's.

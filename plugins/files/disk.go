@@ -1,6 +1,6 @@
 package files
 
-// All disk access is in this file and its per-system parts.
+// All access to the local disk is in this file and its per-system parts.
 
 import (
 	"crypto/rand"

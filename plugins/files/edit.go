@@ -29,7 +29,7 @@ type original struct {
 func (t *tools) load(ctx context.Context, call *sdk.Call) (*original, error) {
 	o := &original{path: call.Path("path")}
 	o.name = shownPath(call, o.path)
-	file, info, err := openJudged(o.path)
+	file, info, err := t.disks.open(ctx, call, o.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return o, nil
 	}
@@ -58,7 +58,7 @@ func (t *tools) commit(ctx context.Context, call *sdk.Call, o *original, data []
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}
-	if foldersCreated, err = save(o.path, data, o.info); err == nil {
+	if foldersCreated, err = t.disks.save(ctx, call, o, data); err == nil {
 		t.seen.record(call.SessionID, o.path, sha256.Sum256(data))
 	}
 	return foldersCreated, err

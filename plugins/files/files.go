@@ -20,31 +20,32 @@ const (
 func New() *sdk.Plugin {
 	t := &tools{}
 	plugin := &sdk.Plugin{Name: "files", EndSession: t.seen.endSession}
+	plugin.Stop = t.disks.pool.Close
 	sdk.Add(plugin, sdk.Tool[readArgs]{
 		Name: "read_file",
 		Description: "Read a text file, or look at a PNG, JPEG, GIF or WebP image. Each line comes as NUMBER|TEXT; " +
 			"the prefix is not part of the file. A long file comes in pages: go on from next_offset.",
-		Run: t.read,
+		Run: retrying(t.read),
 	})
 	sdk.Add(plugin, sdk.Tool[writeArgs]{
 		Name: "write_file",
 		Description: "Create a file, with its folders, or replace all of its content. To change a part, use patch. " +
 			"Refused if the file changed since you last read it.",
-		Run:     t.write,
+		Run:     retrying(t.write),
 		Preview: t.previewWrite,
 	})
 	sdk.Add(plugin, sdk.Tool[patchArgs]{
 		Name: "patch",
 		Description: "Replace a piece of text in a file and get the diff. Line ends and encoding are kept for you. " +
 			"Refused if the file changed since you last read it.",
-		Run:     t.patch,
+		Run:     retrying(t.patch),
 		Preview: t.previewPatch,
 	})
 	sdk.Add(plugin, sdk.Tool[searchArgs]{
 		Name: "search_files",
 		Description: "Find lines by regular expression, or files by name. Skips what .gitignore lists, " +
 			"symlinks and binary content; to search an ignored folder, give it as path.",
-		Run: search,
+		Run: retrying(t.search),
 	})
 	return plugin
 }
@@ -53,6 +54,7 @@ func New() *sdk.Plugin {
 type tools struct {
 	seen  seenFiles
 	locks pathLocks
+	disks machines
 }
 
 // failed is for a failure that has more to say than an error.

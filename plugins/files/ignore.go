@@ -32,6 +32,10 @@ func (rules ignoreRules) with(folder, name string) ignoreRules {
 	}
 	defer func() { _ = file.Close() }()
 	data, _ := io.ReadAll(io.LimitReader(file, maxIgnoreFileBytes))
+	return rules.parse(folder, data)
+}
+
+func (rules ignoreRules) parse(folder string, data []byte) ignoreRules {
 	rules = slices.Clip(rules)
 	base := strings.TrimSuffix(filepath.ToSlash(folder), "/") + "/"
 	for line := range strings.Lines(charsetOf(data).decode(data)) {

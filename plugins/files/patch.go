@@ -81,7 +81,7 @@ func (t *tools) planPatch(ctx context.Context, call *sdk.Call, args patchArgs) (
 	}
 	switch {
 	case o.info == nil:
-		if similar := similarFiles(call, o.path); len(similar) > 0 {
+		if similar := t.disks.similar(ctx, call, o.path); len(similar) > 0 {
 			return nil, nil, fmt.Errorf("%s does not exist; similar names: %s", o.name, strings.Join(similar, ", "))
 		}
 		return nil, nil, fmt.Errorf("%s does not exist; create it with write_file", o.name)

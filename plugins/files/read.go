@@ -64,9 +64,9 @@ func (t *tools) read(ctx context.Context, call *sdk.Call, args readArgs) (any, e
 		return nil, fmt.Errorf("offset is %d; lines are counted from 1", args.Offset)
 	}
 	path := call.Path("path")
-	file, info, err := openJudged(path)
+	file, info, err := t.disks.open(ctx, call, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return failed(readResult{Error: "File not found: " + shownPath(call, path), SimilarFiles: similarFiles(call, path)})
+		return failed(readResult{Error: "File not found: " + shownPath(call, path), SimilarFiles: t.disks.similar(ctx, call, path)})
 	}
 	if err != nil {
 		return nil, err

@@ -138,30 +138,25 @@ func (q *query) wants(root, path string) bool {
 	return true
 }
 
-func search(ctx context.Context, call *sdk.Call, args searchArgs) (any, error) {
+func (t *tools) search(ctx context.Context, call *sdk.Call, args searchArgs) (any, error) {
 	q, err := parseQuery(args)
 	if err != nil {
 		return nil, err
 	}
 	root := call.Path("path")
-	info, err := statJudged(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; similar names: %q", shownPath(call, root), similarFiles(call, root))
-	}
-	if err != nil {
-		return nil, err
-	}
-	w := &walker{hidden: credentialsOf(call)}
-	if w.hidden.cover(root) {
-		return nil, fmt.Errorf("%s holds credentials, which are never searched", root)
-	}
+	w := &walker{}
 
 	running, stop := context.WithTimeout(ctx, maxSearchTime)
 	defer stop()
 	found := make(chan *finding, 32)
 	go func() {
 		defer close(found)
-		err = q.run(running, w, root, info, found)
+		err = q.run(running, w, root, found, func() error {
+			if readsRemotely(call, root) {
+				return t.disks.walk(running, call, q, w, root)
+			}
+			return w.walk(running, call, root)
+		})
 	}()
 	p := page{query: q, budget: resultBudget}
 	for f := range found {
@@ -169,6 +164,9 @@ func search(ctx context.Context, call *sdk.Call, args searchArgs) (any, error) {
 		if f.count > 0 && running.Err() == nil && !p.add(shownPath(call, f.path), f) {
 			stop()
 		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; similar names: %q", shownPath(call, root), t.disks.similar(ctx, call, root))
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
@@ -193,7 +191,7 @@ type finding struct {
 }
 
 // run sends findings in walk order, while workers fill them in.
-func (q *query) run(ctx context.Context, w *walker, root string, info fs.FileInfo, found chan<- *finding) error {
+func (q *query) run(ctx context.Context, w *walker, root string, found chan<- *finding, walk func() error) error {
 	work := make(chan *finding, cap(found))
 	defer close(work)
 	if q.grep != nil {
@@ -228,7 +226,7 @@ func (q *query) run(ctx context.Context, w *walker, root string, info fs.FileInf
 		}
 		found <- f
 	}
-	return w.walk(ctx, root, info)
+	return walk()
 }
 
 // page keeps the results between a query's offset and its limit.

@@ -26,20 +26,27 @@ func similarFiles(call *sdk.Call, path string) []string {
 		return nil
 	}
 	entries, _ := dir.list() // suggestions are optional
-	scores := map[string]float64{}
 	var names []string
 	for _, entry := range entries {
-		if score := nameLikeness(filepath.Base(path), entry.Name()); score >= 0.5 && !hidden.include(entry) {
-			scores[entry.Name()] = score
+		if !hidden.include(entry) {
 			names = append(names, entry.Name())
 		}
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
-	names = names[:min(len(names), 5)]
+	names = mostAlike(filepath.Base(path), names)
 	for i, name := range names {
 		names[i] = shownPath(call, filepath.Join(parent, name))
 	}
 	return names
+}
+
+func mostAlike(wanted string, names []string) []string {
+	scores := map[string]float64{}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		scores[name] = nameLikeness(wanted, name)
+		return scores[name] < 0.5
+	})
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+	return names[:min(len(names), 5)]
 }
 
 // nameLikeness is the share of letter pairs that two names have in common.

@@ -2,12 +2,15 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/sidecar/sidecar/sdk"
 )
 
 // walker visits the regular files under a path in name order.
@@ -19,7 +22,14 @@ type walker struct {
 }
 
 // walk stops early, without an error, when ctx ends.
-func (w *walker) walk(ctx context.Context, root string, info fs.FileInfo) error {
+func (w *walker) walk(ctx context.Context, call *sdk.Call, root string) error {
+	info, err := statJudged(root)
+	if err != nil {
+		return err
+	}
+	if w.hidden = credentialsOf(call); w.hidden.cover(root) {
+		return fmt.Errorf("%s holds credentials, which are never searched", root)
+	}
 	if !info.IsDir() {
 		file, _, err := openJudged(root)
 		if err != nil {

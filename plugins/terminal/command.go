@@ -81,7 +81,7 @@ func (t terminal) runCommand(ctx context.Context, call *sdk.Call, args commandAr
 	}
 	shell, err := t.startShell(ctx, call, args, nil)
 	if err != nil {
-		return notRun(err), nil
+		return notStarted(call, args, err), nil
 	}
 	<-shell.fed // the job's own input must come after the command
 	status := shell.job.Status()
@@ -95,7 +95,7 @@ func (t terminal) runForeground(ctx context.Context, call *sdk.Call, args comman
 		live.Add(text)
 	})
 	if err != nil {
-		return notRun(err)
+		return notStarted(call, args, err)
 	}
 	if args.PTY {
 		typing, stop := context.WithCancel(ctx)
@@ -126,6 +126,9 @@ func (t terminal) runForeground(ctx context.Context, call *sdk.Call, args comman
 	if changes != nil {
 		if args.Workdir != "" {
 			changes.Dir = ""
+		}
+		if call.Remote != nil {
+			dropConnection(changes)
 		}
 		reply.Dir = changes.Dir
 	}

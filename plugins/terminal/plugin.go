@@ -15,6 +15,7 @@ func New() *sdk.Plugin {
 	table := &jobs.Table{Ended: plugin.JobEnded}
 	plugin.Start, plugin.Stop = table.Warm, table.Close
 	plugin.Jobs, plugin.EndSession = table.List, table.EndSession
+	plugin.Locate = table.Locate
 
 	t := terminal{table}
 	sdk.Add(plugin, sdk.Tool[commandArgs]{Name: "terminal", Description: commandDescription, Run: t.runCommand})

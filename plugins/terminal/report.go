@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -33,8 +34,12 @@ func (r *report) changes(dir string, env []string) *pluginpb.ShellState {
 	if len(parts) < 4 {
 		return nil
 	}
+	clean := filepath.Clean
+	if path.IsAbs(dir) { // from Windows, a remote directory
+		clean = path.Clean
+	}
 	state := &pluginpb.ShellState{}
-	if now := filepath.Clean(strings.TrimSuffix(parts[1], "\n")); filepath.IsAbs(now) && now != filepath.Clean(dir) && utf8.ValidString(now) {
+	if now := clean(strings.TrimSuffix(parts[1], "\n")); (path.IsAbs(now) || filepath.IsAbs(now)) && now != clean(dir) && utf8.ValidString(now) {
 		state.Dir = now
 	}
 	exported, ok := parseExports(parts[2])

@@ -30,7 +30,7 @@ const (
 	reportAndExit = `; { __sidecar_code=$?; builtin set +xv; __sidecar_report; } &>/dev/null; builtin exit $__sidecar_code`
 )
 
-func script(args commandArgs) string {
+func script(args commandArgs, remote bool) string {
 	input := " </dev/null"
 	switch {
 	case args.PTY:
@@ -42,7 +42,7 @@ func script(args commandArgs) string {
 		return readCommand + "exec 2>&1" + input + "; " + stopOnInterrupt + runCommand
 	}
 	pwdFlag := "-L"
-	if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" && !remote {
 		pwdFlag = "-W" // Git Bash's way to a Windows path
 	}
 	prelude := readCommand + "exec 97>&2 2>&1" + input + "; " + stopOnInterrupt + strings.Replace(defineReport, "PWD_FLAG", pwdFlag, 1)

@@ -32,7 +32,7 @@ type shell struct {
 
 // startShell runs the command in the background if sink is nil.
 func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandArgs, sink func([]byte)) (*shell, error) {
-	bash, err := findBash()
+	bash, err := bashFor(call)
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +50,10 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 	s := &shell{fed: make(chan struct{}), dir: call.Dir, env: environment(call.Env, call.Dir, args.PTY)}
 	spec := jobs.Spec{
 		Spec: proctree.Spec{
-			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args)},
+			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args, call.Remote != nil)},
 			Dir: s.dir, Env: s.env, Files: theirs, Terminal: args.PTY, Ruleset: ruleset,
 		},
-		Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify, Sandbox: call.Sandbox,
+		Remote: call.Remote, Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify, Sandbox: call.Sandbox,
 	}
 	switch {
 	case args.PTY:
@@ -63,6 +63,9 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 	}
 	if s.job, err = t.jobs.Start(ctx, spec); err != nil {
 		closeAll(ours)
+		if call.Remote != nil {
+			return nil, err
+		}
 		return nil, explainStart(err, bash, call.Dir)
 	}
 	if !args.Background {

@@ -397,7 +397,10 @@ type Call struct {
 	Tools []string `protobuf:"bytes,12,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The limits for the programs that this call starts; unset if they run as the
 	// user. Sent to built-in plugins only.
-	Sandbox       *Sandbox `protobuf:"bytes,13,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	Sandbox *Sandbox `protobuf:"bytes,13,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	// Set if project, dir, env and paths are those of another machine. The
+	// built-in tools then act there; all others always get a local call.
+	Remote        *Remote `protobuf:"bytes,20,opt,name=remote,proto3" json:"remote,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +522,13 @@ func (x *Call) GetTools() []string {
 func (x *Call) GetSandbox() *Sandbox {
 	if x != nil {
 		return x.Sandbox
+	}
+	return nil
+}
+
+func (x *Call) GetRemote() *Remote {
+	if x != nil {
+		return x.Remote
 	}
 	return nil
 }
@@ -1589,6 +1599,171 @@ func (x *JobList) GetJobs() []*Job {
 	return nil
 }
 
+// The way to another machine: `ssh` or `command`.
+type Remote struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Ssh     string                 `protobuf:"bytes,2,opt,name=ssh,proto3" json:"ssh,omitempty"`
+	SshArgs []string               `protobuf:"bytes,3,rep,name=ssh_args,json=sshArgs,proto3" json:"ssh_args,omitempty"`
+	Command []string               `protobuf:"bytes,4,rep,name=command,proto3" json:"command,omitempty"`
+	// The project folder as the user wrote it.
+	Dir string `protobuf:"bytes,5,opt,name=dir,proto3" json:"dir,omitempty"`
+	// For ssh or the command itself, as NAME=value. Set for built-in tools only.
+	LocalEnv      [][]byte `protobuf:"bytes,6,rep,name=local_env,json=localEnv,proto3" json:"local_env,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remote) Reset() {
+	*x = Remote{}
+	mi := &file_plugin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remote) ProtoMessage() {}
+
+func (x *Remote) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remote.ProtoReflect.Descriptor instead.
+func (*Remote) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Remote) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Remote) GetSsh() string {
+	if x != nil {
+		return x.Ssh
+	}
+	return ""
+}
+
+func (x *Remote) GetSshArgs() []string {
+	if x != nil {
+		return x.SshArgs
+	}
+	return nil
+}
+
+func (x *Remote) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *Remote) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *Remote) GetLocalEnv() [][]byte {
+	if x != nil {
+		return x.LocalEnv
+	}
+	return nil
+}
+
+// What a remote machine says of itself. Its paths have no symlinks.
+type Place struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Home    string                 `protobuf:"bytes,2,opt,name=home,proto3" json:"home,omitempty"`
+	Env     [][]byte               `protobuf:"bytes,3,rep,name=env,proto3" json:"env,omitempty"`
+	// Set in place of the rest.
+	Error         string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	TryAgain      bool   `protobuf:"varint,5,opt,name=try_again,json=tryAgain,proto3" json:"try_again,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Place) Reset() {
+	*x = Place{}
+	mi := &file_plugin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Place) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Place) ProtoMessage() {}
+
+func (x *Place) ProtoReflect() protoreflect.Message {
+	mi := &file_plugin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Place.ProtoReflect.Descriptor instead.
+func (*Place) Descriptor() ([]byte, []int) {
+	return file_plugin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Place) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Place) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *Place) GetEnv() [][]byte {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *Place) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *Place) GetTryAgain() bool {
+	if x != nil {
+		return x.TryAgain
+	}
+	return false
+}
+
 var File_plugin_proto protoreflect.FileDescriptor
 
 const file_plugin_proto_rawDesc = "" +
@@ -1614,7 +1789,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\bpreviews\x18\x06 \x01(\bR\bpreviews\x1aW\n" +
 	"\rMeaningsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
-	"\x05value\x18\x02 \x01(\x0e2\x1a.sidecar.plugin.v1.MeaningR\x05value:\x028\x01\"\xcc\x03\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x1a.sidecar.plugin.v1.MeaningR\x05value:\x028\x01\"\xff\x03\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1b\n" +
@@ -1631,7 +1806,8 @@ const file_plugin_proto_rawDesc = "" +
 	"scratchDir\x12#\n" +
 	"\rsettings_json\x18\v \x01(\tR\fsettingsJson\x12\x14\n" +
 	"\x05tools\x18\f \x03(\tR\x05tools\x124\n" +
-	"\asandbox\x18\r \x01(\v2\x1a.sidecar.plugin.v1.SandboxR\asandbox\x1a8\n" +
+	"\asandbox\x18\r \x01(\v2\x1a.sidecar.plugin.v1.SandboxR\asandbox\x121\n" +
+	"\x06remote\x18\x14 \x01(\v2\x19.sidecar.plugin.v1.RemoteR\x06remote\x1a8\n" +
 	"\n" +
 	"PathsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1709,7 +1885,20 @@ const file_plugin_proto_rawDesc = "" +
 	"\voutput_tail\x18\t \x01(\tR\n" +
 	"outputTail\"5\n" +
 	"\aJobList\x12*\n" +
-	"\x04jobs\x18\x01 \x03(\v2\x16.sidecar.plugin.v1.JobR\x04jobs*\xa7\x01\n" +
+	"\x04jobs\x18\x01 \x03(\v2\x16.sidecar.plugin.v1.JobR\x04jobs\"\x92\x01\n" +
+	"\x06Remote\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03ssh\x18\x02 \x01(\tR\x03ssh\x12\x19\n" +
+	"\bssh_args\x18\x03 \x03(\tR\asshArgs\x12\x18\n" +
+	"\acommand\x18\x04 \x03(\tR\acommand\x12\x10\n" +
+	"\x03dir\x18\x05 \x01(\tR\x03dir\x12\x1b\n" +
+	"\tlocal_env\x18\x06 \x03(\fR\blocalEnv\"z\n" +
+	"\x05Place\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x12\n" +
+	"\x04home\x18\x02 \x01(\tR\x04home\x12\x10\n" +
+	"\x03env\x18\x03 \x03(\fR\x03env\x12\x14\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\x12\x1b\n" +
+	"\ttry_again\x18\x05 \x01(\bR\btryAgain*\xa7\x01\n" +
 	"\aMeaning\x12\x17\n" +
 	"\x13MEANING_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fMEANING_COMMAND\x10\x01\x12\x10\n" +
@@ -1722,7 +1911,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x12ACCESS_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fACCESS_READS\x10\x01\x12\x11\n" +
 	"\rACCESS_WRITES\x10\x02\x12\x13\n" +
-	"\x0fACCESS_DESTROYS\x10\x032\xfc\x04\n" +
+	"\x0fACCESS_DESTROYS\x10\x032\xbb\x05\n" +
 	"\x06Plugin\x12D\n" +
 	"\vGetManifest\x12\x18.sidecar.plugin.v1.Empty\x1a\x1b.sidecar.plugin.v1.Manifest\x12N\n" +
 	"\x06Invoke\x12\x1e.sidecar.plugin.v1.HostMessage\x1a .sidecar.plugin.v1.PluginMessage(\x010\x01\x12C\n" +
@@ -1733,7 +1922,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"EndSession\x12\x1d.sidecar.plugin.v1.SessionRef\x1a\x18.sidecar.plugin.v1.Empty\x12E\n" +
 	"\bListJobs\x12\x1d.sidecar.plugin.v1.SessionRef\x1a\x1a.sidecar.plugin.v1.JobList\x12?\n" +
-	"\tWatchJobs\x12\x18.sidecar.plugin.v1.Empty\x1a\x16.sidecar.plugin.v1.Job0\x01B/Z-github.com/sidecar/sidecar/sdk/pluginpbb\x06proto3"
+	"\tWatchJobs\x12\x18.sidecar.plugin.v1.Empty\x1a\x16.sidecar.plugin.v1.Job0\x01\x12=\n" +
+	"\x06Locate\x12\x19.sidecar.plugin.v1.Remote\x1a\x18.sidecar.plugin.v1.PlaceB/Z-github.com/sidecar/sidecar/sdk/pluginpbb\x06proto3"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once
@@ -1748,7 +1938,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_plugin_proto_goTypes = []any{
 	(Meaning)(0),          // 0: sidecar.plugin.v1.Meaning
 	(Access)(0),           // 1: sidecar.plugin.v1.Access
@@ -1772,50 +1962,55 @@ var file_plugin_proto_goTypes = []any{
 	(*HookReply)(nil),     // 19: sidecar.plugin.v1.HookReply
 	(*Job)(nil),           // 20: sidecar.plugin.v1.Job
 	(*JobList)(nil),       // 21: sidecar.plugin.v1.JobList
-	nil,                   // 22: sidecar.plugin.v1.Tool.MeaningsEntry
-	nil,                   // 23: sidecar.plugin.v1.Call.PathsEntry
+	(*Remote)(nil),        // 22: sidecar.plugin.v1.Remote
+	(*Place)(nil),         // 23: sidecar.plugin.v1.Place
+	nil,                   // 24: sidecar.plugin.v1.Tool.MeaningsEntry
+	nil,                   // 25: sidecar.plugin.v1.Call.PathsEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	5,  // 0: sidecar.plugin.v1.Manifest.tools:type_name -> sidecar.plugin.v1.Tool
-	22, // 1: sidecar.plugin.v1.Tool.meanings:type_name -> sidecar.plugin.v1.Tool.MeaningsEntry
-	23, // 2: sidecar.plugin.v1.Call.paths:type_name -> sidecar.plugin.v1.Call.PathsEntry
+	24, // 1: sidecar.plugin.v1.Tool.meanings:type_name -> sidecar.plugin.v1.Tool.MeaningsEntry
+	25, // 2: sidecar.plugin.v1.Call.paths:type_name -> sidecar.plugin.v1.Call.PathsEntry
 	7,  // 3: sidecar.plugin.v1.Call.sandbox:type_name -> sidecar.plugin.v1.Sandbox
-	6,  // 4: sidecar.plugin.v1.HostMessage.start:type_name -> sidecar.plugin.v1.Call
-	2,  // 5: sidecar.plugin.v1.HostMessage.cancel:type_name -> sidecar.plugin.v1.Empty
-	12, // 6: sidecar.plugin.v1.HostMessage.reply:type_name -> sidecar.plugin.v1.Reply
-	13, // 7: sidecar.plugin.v1.PluginMessage.result:type_name -> sidecar.plugin.v1.Result
-	10, // 8: sidecar.plugin.v1.PluginMessage.callback:type_name -> sidecar.plugin.v1.Callback
-	11, // 9: sidecar.plugin.v1.PluginMessage.proceed:type_name -> sidecar.plugin.v1.Proceed
-	13, // 10: sidecar.plugin.v1.Reply.result:type_name -> sidecar.plugin.v1.Result
-	14, // 11: sidecar.plugin.v1.Result.images:type_name -> sidecar.plugin.v1.Image
-	15, // 12: sidecar.plugin.v1.Result.shell:type_name -> sidecar.plugin.v1.ShellState
-	17, // 13: sidecar.plugin.v1.Description.claims:type_name -> sidecar.plugin.v1.Claim
-	1,  // 14: sidecar.plugin.v1.Claim.access:type_name -> sidecar.plugin.v1.Access
-	20, // 15: sidecar.plugin.v1.JobList.jobs:type_name -> sidecar.plugin.v1.Job
-	0,  // 16: sidecar.plugin.v1.Tool.MeaningsEntry.value:type_name -> sidecar.plugin.v1.Meaning
-	2,  // 17: sidecar.plugin.v1.Plugin.GetManifest:input_type -> sidecar.plugin.v1.Empty
-	8,  // 18: sidecar.plugin.v1.Plugin.Invoke:input_type -> sidecar.plugin.v1.HostMessage
-	6,  // 19: sidecar.plugin.v1.Plugin.Describe:input_type -> sidecar.plugin.v1.Call
-	6,  // 20: sidecar.plugin.v1.Plugin.Preview:input_type -> sidecar.plugin.v1.Call
-	6,  // 21: sidecar.plugin.v1.Plugin.Hook:input_type -> sidecar.plugin.v1.Call
-	8,  // 22: sidecar.plugin.v1.Plugin.Wrap:input_type -> sidecar.plugin.v1.HostMessage
-	3,  // 23: sidecar.plugin.v1.Plugin.EndSession:input_type -> sidecar.plugin.v1.SessionRef
-	3,  // 24: sidecar.plugin.v1.Plugin.ListJobs:input_type -> sidecar.plugin.v1.SessionRef
-	2,  // 25: sidecar.plugin.v1.Plugin.WatchJobs:input_type -> sidecar.plugin.v1.Empty
-	4,  // 26: sidecar.plugin.v1.Plugin.GetManifest:output_type -> sidecar.plugin.v1.Manifest
-	9,  // 27: sidecar.plugin.v1.Plugin.Invoke:output_type -> sidecar.plugin.v1.PluginMessage
-	16, // 28: sidecar.plugin.v1.Plugin.Describe:output_type -> sidecar.plugin.v1.Description
-	18, // 29: sidecar.plugin.v1.Plugin.Preview:output_type -> sidecar.plugin.v1.Diff
-	19, // 30: sidecar.plugin.v1.Plugin.Hook:output_type -> sidecar.plugin.v1.HookReply
-	9,  // 31: sidecar.plugin.v1.Plugin.Wrap:output_type -> sidecar.plugin.v1.PluginMessage
-	2,  // 32: sidecar.plugin.v1.Plugin.EndSession:output_type -> sidecar.plugin.v1.Empty
-	21, // 33: sidecar.plugin.v1.Plugin.ListJobs:output_type -> sidecar.plugin.v1.JobList
-	20, // 34: sidecar.plugin.v1.Plugin.WatchJobs:output_type -> sidecar.plugin.v1.Job
-	26, // [26:35] is the sub-list for method output_type
-	17, // [17:26] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	22, // 4: sidecar.plugin.v1.Call.remote:type_name -> sidecar.plugin.v1.Remote
+	6,  // 5: sidecar.plugin.v1.HostMessage.start:type_name -> sidecar.plugin.v1.Call
+	2,  // 6: sidecar.plugin.v1.HostMessage.cancel:type_name -> sidecar.plugin.v1.Empty
+	12, // 7: sidecar.plugin.v1.HostMessage.reply:type_name -> sidecar.plugin.v1.Reply
+	13, // 8: sidecar.plugin.v1.PluginMessage.result:type_name -> sidecar.plugin.v1.Result
+	10, // 9: sidecar.plugin.v1.PluginMessage.callback:type_name -> sidecar.plugin.v1.Callback
+	11, // 10: sidecar.plugin.v1.PluginMessage.proceed:type_name -> sidecar.plugin.v1.Proceed
+	13, // 11: sidecar.plugin.v1.Reply.result:type_name -> sidecar.plugin.v1.Result
+	14, // 12: sidecar.plugin.v1.Result.images:type_name -> sidecar.plugin.v1.Image
+	15, // 13: sidecar.plugin.v1.Result.shell:type_name -> sidecar.plugin.v1.ShellState
+	17, // 14: sidecar.plugin.v1.Description.claims:type_name -> sidecar.plugin.v1.Claim
+	1,  // 15: sidecar.plugin.v1.Claim.access:type_name -> sidecar.plugin.v1.Access
+	20, // 16: sidecar.plugin.v1.JobList.jobs:type_name -> sidecar.plugin.v1.Job
+	0,  // 17: sidecar.plugin.v1.Tool.MeaningsEntry.value:type_name -> sidecar.plugin.v1.Meaning
+	2,  // 18: sidecar.plugin.v1.Plugin.GetManifest:input_type -> sidecar.plugin.v1.Empty
+	8,  // 19: sidecar.plugin.v1.Plugin.Invoke:input_type -> sidecar.plugin.v1.HostMessage
+	6,  // 20: sidecar.plugin.v1.Plugin.Describe:input_type -> sidecar.plugin.v1.Call
+	6,  // 21: sidecar.plugin.v1.Plugin.Preview:input_type -> sidecar.plugin.v1.Call
+	6,  // 22: sidecar.plugin.v1.Plugin.Hook:input_type -> sidecar.plugin.v1.Call
+	8,  // 23: sidecar.plugin.v1.Plugin.Wrap:input_type -> sidecar.plugin.v1.HostMessage
+	3,  // 24: sidecar.plugin.v1.Plugin.EndSession:input_type -> sidecar.plugin.v1.SessionRef
+	3,  // 25: sidecar.plugin.v1.Plugin.ListJobs:input_type -> sidecar.plugin.v1.SessionRef
+	2,  // 26: sidecar.plugin.v1.Plugin.WatchJobs:input_type -> sidecar.plugin.v1.Empty
+	22, // 27: sidecar.plugin.v1.Plugin.Locate:input_type -> sidecar.plugin.v1.Remote
+	4,  // 28: sidecar.plugin.v1.Plugin.GetManifest:output_type -> sidecar.plugin.v1.Manifest
+	9,  // 29: sidecar.plugin.v1.Plugin.Invoke:output_type -> sidecar.plugin.v1.PluginMessage
+	16, // 30: sidecar.plugin.v1.Plugin.Describe:output_type -> sidecar.plugin.v1.Description
+	18, // 31: sidecar.plugin.v1.Plugin.Preview:output_type -> sidecar.plugin.v1.Diff
+	19, // 32: sidecar.plugin.v1.Plugin.Hook:output_type -> sidecar.plugin.v1.HookReply
+	9,  // 33: sidecar.plugin.v1.Plugin.Wrap:output_type -> sidecar.plugin.v1.PluginMessage
+	2,  // 34: sidecar.plugin.v1.Plugin.EndSession:output_type -> sidecar.plugin.v1.Empty
+	21, // 35: sidecar.plugin.v1.Plugin.ListJobs:output_type -> sidecar.plugin.v1.JobList
+	20, // 36: sidecar.plugin.v1.Plugin.WatchJobs:output_type -> sidecar.plugin.v1.Job
+	23, // 37: sidecar.plugin.v1.Plugin.Locate:output_type -> sidecar.plugin.v1.Place
+	28, // [28:38] is the sub-list for method output_type
+	18, // [18:28] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -1840,7 +2035,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -32,6 +32,7 @@ const (
 	Plugin_EndSession_FullMethodName  = "/sidecar.plugin.v1.Plugin/EndSession"
 	Plugin_ListJobs_FullMethodName    = "/sidecar.plugin.v1.Plugin/ListJobs"
 	Plugin_WatchJobs_FullMethodName   = "/sidecar.plugin.v1.Plugin/WatchJobs"
+	Plugin_Locate_FullMethodName      = "/sidecar.plugin.v1.Plugin/Locate"
 )
 
 // PluginClient is the client API for Plugin service.
@@ -59,6 +60,8 @@ type PluginClient interface {
 	ListJobs(ctx context.Context, in *SessionRef, opts ...grpc.CallOption) (*JobList, error)
 	// Reports each job as it ends, for as long as the plugin lives.
 	WatchJobs(ctx context.Context, in *Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Job], error)
+	// Asks a remote machine about itself. Only the built-in terminal plugin is asked.
+	Locate(ctx context.Context, in *Remote, opts ...grpc.CallOption) (*Place, error)
 }
 
 type pluginClient struct {
@@ -174,6 +177,16 @@ func (c *pluginClient) WatchJobs(ctx context.Context, in *Empty, opts ...grpc.Ca
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_WatchJobsClient = grpc.ServerStreamingClient[Job]
 
+func (c *pluginClient) Locate(ctx context.Context, in *Remote, opts ...grpc.CallOption) (*Place, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Place)
+	err := c.cc.Invoke(ctx, Plugin_Locate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServer is the server API for Plugin service.
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
@@ -199,6 +212,8 @@ type PluginServer interface {
 	ListJobs(context.Context, *SessionRef) (*JobList, error)
 	// Reports each job as it ends, for as long as the plugin lives.
 	WatchJobs(*Empty, grpc.ServerStreamingServer[Job]) error
+	// Asks a remote machine about itself. Only the built-in terminal plugin is asked.
+	Locate(context.Context, *Remote) (*Place, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -235,6 +250,9 @@ func (UnimplementedPluginServer) ListJobs(context.Context, *SessionRef) (*JobLis
 }
 func (UnimplementedPluginServer) WatchJobs(*Empty, grpc.ServerStreamingServer[Job]) error {
 	return status.Error(codes.Unimplemented, "method WatchJobs not implemented")
+}
+func (UnimplementedPluginServer) Locate(context.Context, *Remote) (*Place, error) {
+	return nil, status.Error(codes.Unimplemented, "method Locate not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -390,6 +408,24 @@ func _Plugin_WatchJobs_Handler(srv interface{}, stream grpc.ServerStream) error 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_WatchJobsServer = grpc.ServerStreamingServer[Job]
 
+func _Plugin_Locate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Remote)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Locate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Locate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Locate(ctx, req.(*Remote))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Plugin_ServiceDesc is the grpc.ServiceDesc for Plugin service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -420,6 +456,10 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListJobs",
 			Handler:    _Plugin_ListJobs_Handler,
+		},
+		{
+			MethodName: "Locate",
+			Handler:    _Plugin_Locate_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

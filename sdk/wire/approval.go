@@ -32,7 +32,8 @@ type Prompt struct {
 
 	Command     string `json:"command" doc:"What will run."`
 	Description string `json:"description" doc:"Why it asks, in a few words."`
-	Cwd         string `json:"cwd" doc:"Where it will run."`
+	Cwd         string `json:"cwd" doc:"Where it will run; NAME:FOLDER on a remote machine."`
+	Remote      string `json:"remote,omitempty" doc:"The remote machine that it will run on."`
 
 	ToolID  string          `json:"tool_id"`
 	Tool    string          `json:"tool"`

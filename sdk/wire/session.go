@@ -23,6 +23,7 @@ type CreateParams struct {
 	RequestID      string            `json:"request_id,omitempty" doc:"Makes the call idempotent, also across restarts."`
 	Source         string            `json:"source,omitempty" enum:"cli,tui,gui,desktop,acp,tool,oneshot"`
 	Cwd            string            `json:"cwd,omitempty" doc:"The project folder. Default: where the host was started."`
+	Remote         string            `json:"remote,omitempty" doc:"Works on a machine from [remotes] in sidecar.toml. cwd is then a folder there; default: its dir."`
 	Title          string            `json:"title,omitempty"`
 	Model          string            `json:"model,omitempty"`
 	Provider       string            `json:"provider,omitempty"`
@@ -57,6 +58,7 @@ type ResumeParams struct {
 	Title        string            `json:"title,omitempty"`
 	Latest       string            `json:"latest,omitempty" enum:"cli,tui" doc:"The most recently used session of this source."`
 	Workspace    string            `json:"workspace,omitempty" doc:"With latest: only sessions of this folder."`
+	Remote       string            `json:"remote,omitempty" doc:"With latest: workspace is a folder on this remote machine; default: its dir."`
 	OmitMessages bool              `json:"omit_messages,omitempty"`
 	APIKey       string            `json:"api_key,omitempty" doc:"Hands over the session's key again after a restart."`
 	BaseURL      string            `json:"base_url,omitempty" doc:"The server that api_key is for. The key is dropped if the session was created for another."`
@@ -111,6 +113,7 @@ type ToolFunction struct {
 }
 
 type Info struct {
+	Remote          string              `json:"remote,omitempty" doc:"The remote machine that the session works on. cwd is then NAME:FOLDER."`
 	DesktopProtocol string              `json:"desktop_protocol"`
 	Source          string              `json:"source"`
 	Title           string              `json:"title"`

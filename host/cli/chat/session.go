@@ -114,7 +114,7 @@ func (s *session) catchSignals() {
 func (s *session) subscribe() (wire.Snapshot, error) {
 	create := s.options.Create
 	if s.options.Continue {
-		snapshot, err := s.resume(wire.ResumeParams{Latest: create.Source, Workspace: create.Cwd})
+		snapshot, err := s.resume(wire.ResumeParams{Latest: create.Source, Workspace: create.Cwd, Remote: create.Remote})
 		if err == nil && create.ApprovalMode != "" {
 			snapshot.Info.ApprovalMode = create.ApprovalMode
 			_, err = call(s, wire.ConfigSet, wire.ConfigSetParams{

@@ -137,7 +137,11 @@ func (j *Job) follow(code *int) {
 }
 
 func (j *Job) finish(code int) {
+	<-j.tree.Gone
 	j.pump.Close()
+	if j.tree.Lost != nil {
+		_, _ = sink{j}.Write([]byte("\n[" + j.tree.Lost.Error() + "]\n"))
+	}
 	if j.stdin != nil {
 		_ = j.stdin.Close()
 	}

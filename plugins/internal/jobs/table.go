@@ -14,6 +14,7 @@ import (
 
 	"github.com/sidecar/sidecar/plugins/internal/output"
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/remote"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -33,14 +34,17 @@ type Table struct {
 	// Ended is told of each background job that ends.
 	Ended func(*sdk.Job)
 
-	pool proctree.Pool
-	mu   sync.Mutex
-	jobs []*Job // the oldest first
+	pool  proctree.Pool
+	links remote.Links
+	mu    sync.Mutex
+	jobs  []*Job // the oldest first
 }
 
 // Spec says what to run, and for whom.
 type Spec struct {
 	proctree.Spec
+	// Remote, if set, is where the program runs, and where Path is looked up.
+	Remote  *sdk.Remote
 	Session string
 	// Command names the job in lists.
 	Command string
@@ -73,7 +77,7 @@ func (t *Table) Start(ctx context.Context, spec Spec) (*Job, error) {
 		}
 	}
 	var err error
-	if job.tree, err = t.pool.Start(ctx, spec.Spec); err != nil {
+	if job.tree, err = t.startTree(ctx, spec); err != nil {
 		return nil, err
 	}
 	job.pump = proctree.NewPump(spec.Output, sink{job})

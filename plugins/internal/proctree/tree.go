@@ -39,6 +39,8 @@ type Tree struct {
 	Code, Survivor int
 	// LastCode is the exit code of the last process to end. Read it after Gone.
 	LastCode int
+	// Lost says why the end of a remote tree was not seen. Read it after Gone.
+	Lost error
 
 	stop func(syscall.Signal, time.Duration)
 }

@@ -32,7 +32,7 @@ func addBusybox(w *World) *Box {
 	bin := w.UserHome + "/busybox"
 	Must(w.T, os.Mkdir(bin, 0o755))
 	Must(w.T, os.Symlink(Need(w.T, "bash"), bin+"/bash"))
-	for _, name := range strings.Fields("cat cp env grep head ls mkdir mv nohup readlink rm seq setsid sha256sum sleep sync touch wc") {
+	for _, name := range strings.Fields("cat cp env grep head ls mkdir mv readlink rm seq setsid sha256sum sleep sync touch wc") {
 		Must(w.T, os.Symlink(busybox, bin+"/"+name))
 	}
 	w.Configure("[remotes.box]\ncommand = [\"env\", \"-i\", \"HOME=%s\", \"PATH=%s\", \"PLACE=box\"]\ndir = \"app\"", box.Home, bin)
@@ -51,7 +51,7 @@ func onEachKindOfRemote(t *testing.T, test func(*testing.T, *Host, *Box)) {
 }
 
 // remoteEscapees starts five sleeps, four of which try to get away.
-const remoteEscapees = "env -i setsid sleep 302 & " + escapees
+const remoteEscapees = "env -i setsid sleep 302 & setsid sleep 302 & (trap '' HUP; exec sleep 302) >/dev/null 2>&1 & (sleep 302 &); sleep 302"
 
 func TestRemoteCommandsCarryTheirDirectoryAndExportsButNoLocalVariable(t *testing.T) {
 	onEachKindOfRemote(t, func(t *testing.T, h *Host, box *Box) {
@@ -258,4 +258,34 @@ func TestRunWorksOnARemoteAndContinuesThere(t *testing.T) {
 	Contains(t, w.Run("", "run", "--remote", "box", "go").Stdout, "moved")
 	Contains(t, w.Run("", "run", "--remote", "box", "--continue", "go on").Stdout, "done")
 	Equal(t, "made there", w.Exists(box.Path("sub/made")), true)
+}
+
+func TestRemoteScriptsUseTheVirtualenvThereAndCallBackThroughTheGate(t *testing.T) {
+	t.Parallel()
+	python := Need(t, "python3")
+	h, box := serveWithBox(t)
+	h.Write(box.Path("old/note"), "kept there")
+	h.Write(box.Path(".venv/bin/python"), "#!/bin/sh\nexec "+python+` "$@"`)
+	s := h.Create(onBox)
+	s.Start(Tool("execute_code", Args{"code": `import os, sidecar_tools as tools
+print(os.environ["PLACE"], os.environ["VIRTUAL_ENV"], tools.read_file("old/note")["content"], tools.terminal("rm -r old")["reason"])`}))
+	s.Answer(s.Card(), wire.Once)
+	nested := s.Card()
+	Equal(t, "the nested request", nested.Command+" "+nested.Remote, "rm -r old box")
+	s.Answer(nested, wire.Deny)
+	s.Result()
+	Equal(t, "output", strings.TrimSpace(s.Result().Output), "box "+box.Path(".venv")+" 1|kept there denied")
+	s.End()
+
+	s.Start(Tool("execute_code", Args{"code": fmt.Sprintf("import os; print('begun'); os.system(%q)", remoteEscapees)}))
+	card := s.Card()
+	release := h.HoldDatabase()
+	s.Answer(card, wire.Once)
+	s.Interrupt() // the clean slate covers this one
+	release()
+	h.AwaitProcesses("sleep 302", 5)
+	s.Interrupt()
+	result := s.Result()
+	Equal(t, "the end", result.Status+" "+result.Output, "interrupted begun\n[execution interrupted]")
+	Equal(t, "sleeps left", len(h.PIDs("sleep 302")), 0)
 }

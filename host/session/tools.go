@@ -16,6 +16,9 @@ type availability struct {
 // Tools lists what any caller in this session may use. It looks at the disk only if
 // PATH has changed, or something was missing that may have been installed since.
 func (s *Session) Tools() tool.Set {
+	if s.options.Remote != "" { // what this machine lacks says nothing about that one
+		return s.lastTools()
+	}
 	s.mu.Lock()
 	from, project := s.shell, s.row.Project
 	s.mu.Unlock()

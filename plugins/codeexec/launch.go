@@ -12,6 +12,9 @@ import (
 
 // launch starts Python on the given stdin, stdout and stderr.
 func (c *codeexec) launch(ctx context.Context, call *sdk.Call, streams [3]*os.File) (*proctree.Tree, error) {
+	if call.Remote != nil {
+		return c.launchRemotely(ctx, call, streams)
+	}
 	python, err := findPython(call.Project, call.Dir, searchPath(call.Env))
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sidecar/sidecar/plugins/internal/output"
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
+	"github.com/sidecar/sidecar/plugins/internal/remote"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -21,7 +22,10 @@ type codeArgs struct {
 	Code string `json:"code" sidecar:"code" jsonschema:"The Python source. Print what you want to see."`
 }
 
-type codeexec struct{ pool proctree.Pool }
+type codeexec struct {
+	pool  proctree.Pool
+	links remote.Links
+}
 
 // New returns the plugin. It starts nothing until it is served.
 func New() *sdk.Plugin {

@@ -57,6 +57,9 @@ func (s *script) result(status status, took time.Duration) *sdk.Result {
 	case statusTimeout:
 		r.Output, r.Error = withStderr(r.Output, stderr), fmt.Sprintf("the script timed out after %gs and was stopped", s.limits.Timeout)
 	}
+	if s.tree.Lost != nil {
+		r.Error = s.tree.Lost.Error()
+	}
 	r.Sandbox = sandbox.Explain(s.call.Sandbox, r.Output, status == statusError)
 	if s.callsRefused > 0 {
 		r.Note = fmt.Sprintf("A script may make %d tool calls; %d more did not run.", s.limits.MaxToolCalls, s.callsRefused)

@@ -45,7 +45,7 @@ func (l *Links) Run(ctx context.Context, pool *proctree.Pool, r *sdk.Remote, tex
 	defer closeFiles(theirs[:]...)
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		args = append([]string{"bash", "--norc", "-c", text, "sidecar"}, args...)
+		args = append([]string{"bash", "--norc", "-p", "-c", text, "sidecar"}, args...)
 		s.tree, err = l.Start(ctx, pool, r, proctree.Spec{Path: "bash", Args: args, Dir: "/", Files: theirs})
 	}
 	if err != nil {

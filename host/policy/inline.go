@@ -72,7 +72,13 @@ func isPlainFilter(code string) bool {
 			code = rest
 		} else if rest, ok := strings.CutPrefix(code, "print unless /"); ok {
 			code = rest
-		} else if len(code) >= 4 && code[0] == 's' && strings.ContainsAny(code[1:2], "/|#!") {
+		} else if rest, ok := strings.CutPrefix(code, "s{"); ok {
+			pattern := delimited(rest, '}')
+			if code, ok = strings.CutPrefix(rest[len(pattern):], "}{"); !ok || strings.Contains(pattern+delimited(code, '}'), "{") {
+				return false
+			}
+			delimiter = '}'
+		} else if len(code) >= 4 && code[0] == 's' && strings.ContainsAny(code[1:2], "/|#!,:~") {
 			delimiter, parts, code = code[1], 2, code[2:]
 		} else {
 			return false

@@ -14,7 +14,7 @@ func buildPrograms() family {
 		"go": program{dir: "-C", words: true, does: verbs{
 			"version doc list": looks,
 			"env":              when{"-w -u", ReasonWriteOutside, looks},
-			"install":          ReasonGlobalInstall,
+			"install":          custom(goInstall),
 			"clean":            when{"-modcache", ReasonDeleteOutside, runs},
 			"run":              program{values: "-tags -ldflags", leading: true, does: mentions{"*.*/*@*", ReasonDownloadedCode, runs}},
 
@@ -33,7 +33,7 @@ func buildPrograms() family {
 			"sqlx":                       mentions{"prepare info", runs, ReasonDatabase},
 			"make":                       tasks,
 			"new init":                   rewrites,
-			"install uninstall binstall": when{"--list", looks, ReasonGlobalInstall},
+			"install uninstall binstall": when{"--list", looks, when{"--root", when{"--path", program{writes: "--root", does: runs}, ReasonDownloadedCode}, ReasonGlobalInstall}},
 			"publish yank owner release": when{"--dry-run", runs, ReasonPublish},
 			"login logout":               ReasonCredentials,
 		}}},
@@ -63,23 +63,25 @@ func buildPrograms() family {
 			"ef":       mentions{"drop 0", ReasonDestroyData, runs},
 			otherVerb:  interpreter{},
 		}},
-		"swift zig dart flutter stack cabal dune gleam rebar3 nimble pod wasm-pack": mentions{"global", ReasonGlobalInstall, builds("upload push")},
+		"swift zig dart flutter stack cabal dune gleam rebar3 nimble pod wasm-pack elm shards spago lake forge": mentions{"global", ReasonGlobalInstall, builds("upload push")},
 		"goreleaser": when{"--snapshot", runs, verbs{"check build": runs, noVerb + " " + otherVerb: ReasonPublish}},
 		"buf":        builds("push"),
 
-		"rustfmt clang-format ktlint scalafmt google-java-format swiftformat taplo dprint": rewrites,
+		"rustfmt clang-format ktlint scalafmt google-java-format swiftformat taplo dprint buildifier ocamlformat ormolu fourmolu nixfmt cljfmt mdformat yamlfmt golines gci": rewrites,
 
 		"golangci-lint staticcheck govulncheck gopls gosec gotestsum mockgen mockery stringer sqlc swag protoc ctest " +
 			"clang-tidy cppcheck gcov lcov gcovr ar ranlib autoconf automake autoreconf pkg-config shellcheck hadolint " +
-			"actionlint tflint tfsec semgrep swiftlint bats doxygen hugo mdbook pdflatex xelatex latexmk typst ctags " +
+			"actionlint tflint tfsec semgrep swiftlint bats doxygen pdflatex xelatex latexmk typst ctags " +
 			"msbuild kotlin scala scala-cli detekt checkstyle pmd jdeps conan vcpkg ccache sccache llvm-cov llvm-profdata " +
 			"genhtml bear cpplint bison flex m4 libtoolize aclocal objcopy cross trunk wasm-opt wasmtime cbindgen bindgen " +
 			"revive errcheck deadcode benchstat wire templ air ginkgo oapi-codegen protolint spectral vale typos lychee " +
 			"kubeconform kube-linter checkov trivy gitleaks terraform-docs ansible-lint plantuml mmdc asciidoctor": runs,
 		"ast-grep": program{values: "-p --pattern -r --rewrite -l --lang", does: when{"-U --update-all", rewrites, readingTree}},
 		"convert magick ffmpeg optipng pngquant cwebp rsvg-convert pdftotext": program{values: "-i", words: true, does: custom(convertMedia)},
-		"gdb lldb":   program{values: "-ex -o -p", words: true, does: custom(debugger)},
-		"pandoc dot": program{writes: "-o --output", does: both{reading, runs}},
+		"gdb lldb":                   program{values: "-ex -o -p", words: true, does: custom(debugger)},
+		"hugo mdbook":                program{writes: "-d", does: tasks},
+		"clojure clj bb crystal nim": program{words: true, does: when{"-e --eval", ReasonInlineCode, mentions{"eval", ReasonInlineCode, tasks}}},
+		"pandoc dot":                 program{writes: "-o --output", does: both{reading, runs}},
 	}
 }
 
@@ -121,4 +123,12 @@ func debugger(c *call) {
 		c.flag(ReasonUnseenCode)
 	}
 	c.runFile(first(c.operands), "")
+}
+
+// goInstall is everyday work when GOBIN keeps the programs in the project.
+func goInstall(c *call) {
+	if bin := c.value(c.st, "GOBIN"); !isAbs(bin) || !c.isWorkspace(c.follow(bin)) {
+		c.flag(ReasonGlobalInstall)
+	}
+	runs.apply(c)
 }

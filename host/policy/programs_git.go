@@ -28,7 +28,9 @@ func gitVerbs() verbs {
 	fetches := program{commands: "--upload-pack", needs: gitAccess, does: edits}
 	dryRun := func(otherwise behaviour) behaviour { return when{"-n --dry-run", looks, otherwise} }
 	return verbs{
-		"status blame annotate shortlog describe rev-list ls-tree cat-file show-ref show-branch for-each-ref name-rev " +
+		"status": when{"-s --short --porcelain", custom(trackedFiles), looks},
+
+		"blame annotate shortlog describe rev-list ls-tree cat-file show-ref show-branch for-each-ref name-rev " +
 			"merge-base merge-tree cherry count-objects check-ignore check-attr check-ref-format verify-commit verify-tag " +
 			"fsck var whatchanged range-diff diff-tree diff-index diff-files patch-id stripspace": looks,
 

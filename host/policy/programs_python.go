@@ -40,12 +40,13 @@ func pythonPrograms() family {
 		"virtualenv":             rewrites,
 		"alembic":                mentions{"downgrade", ReasonDestroyData, runs},
 		"django-admin manage.py": django,
-		"mkdocs":                 mentions{"gh-deploy", ReasonPublish, runs},
+		"mkdocs":                 program{writes: "-d --site-dir", does: mentions{"gh-deploy", ReasonPublish, runs}},
+		"sphinx-build":           program{values: "-b -M -c -D -j", does: skip{1, rewrites}},
 		"maturin":                mentions{"publish upload", ReasonPublish, runs},
 
 		"black isort ruff autopep8 yapf autoflake pyupgrade": rewrites,
 		"pytest py.test tox nox coverage mypy pyright ty flake8 pylint bandit pycodestyle pydocstyle vulture pip-compile " +
-			"pip-audit sphinx-build uvicorn gunicorn flask jupyter streamlit behave yamllint codespell sqlfluff " +
+			"pip-audit uvicorn gunicorn flask jupyter streamlit behave yamllint codespell sqlfluff " +
 			"basedpyright pytype pyre pyrefly pyflakes radon deptry pipdeptree mutmut cython pyinstaller pdoc lint-imports djlint": runs,
 	}
 }

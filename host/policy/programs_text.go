@@ -9,7 +9,7 @@ import (
 // textPrograms read files and print something about them.
 func textPrograms() family {
 	return family{
-		"nl less more bat batcat wc cut paste join comm cmp column fold fmt expand unexpand rev pr look tsort od hexdump " +
+		"nl less more bat batcat wc paste join comm cmp column fold fmt expand unexpand rev pr look tsort od hexdump " +
 			"strings file md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum " +
 			"base64 base32 basenc zcat zless bzcat xzcat zstdcat zipinfo nm objdump readelf otool size ldd addr2line c++filt " +
 			"javap identify ffprobe mediainfo pdfinfo csvlook csvcut csvstat xsv glow delta diffstat cloc tokei scc " +
@@ -19,6 +19,7 @@ func textPrograms() family {
 		"head tail tac shuf":                program{values: "-n -c --lines --bytes", writes: "-o", does: when{"-c --bytes", reading, filters}},
 		"sort":                              program{values: "-k -t -S -T", writes: "-o --output", commands: "--compress-program", does: filters},
 		"uniq":                              program{values: "-f -s -w", does: both{custom(inputThenOutput), when{"-c", looks, filters}}},
+		"cut":                               both{reading, custom(column)},
 		"xxd":                               program{values: "-l -s -c -g", does: custom(inputThenOutput)},
 		"iconv":                             program{values: "-f -t", writes: "-o --output", does: reading},
 		"diff diff3 sdiff colordiff difft":  program{values: "-x -I -U -L --exclude --label", does: readingTree},
@@ -68,6 +69,13 @@ func splitPath(c *call) {
 func date(c *call) {
 	if format := first(c.operands); strings.HasPrefix(format, "+%") && !strings.ContainsAny(format, "/ ") {
 		c.print(someNumber)
+	}
+}
+
+// column picks the names out of git's list of changed files.
+func column(c *call) {
+	if c.in == pathStream(someFiles) {
+		c.result.out = c.in
 	}
 }
 
@@ -128,6 +136,9 @@ func awk(c *call) {
 	}
 	for _, file := range c.all("-f --file") {
 		c.runFile(file, "awk")
+	}
+	if among(strings.ReplaceAll(source, " ", ""), "{print$2} {print$NF}") {
+		column(c)
 	}
 	if awkReachesOut(source) {
 		c.flag(ReasonInlineCode)

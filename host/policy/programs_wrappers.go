@@ -11,7 +11,7 @@ func wrapperPrograms() family {
 	wrapper := func(values string) behaviour { return program{values: values, leading: true, does: wraps} }
 	afterOne := func(values string) behaviour { return program{values: values, leading: true, does: skip{1, wraps}} }
 	return family{
-		"nohup setsid unbuffer chronic caffeinate busybox toybox catchsegv": wrapper(""),
+		"nohup setsid unbuffer chronic caffeinate busybox toybox catchsegv ssh-agent dbus-run-session fakeroot eatmydata rlwrap torsocks proxychains systemd-inhibit": wrapper(""),
 
 		"nice":             wrapper("-n --adjustment"),
 		"ionice":           wrapper("-c -n --class --classdata"),

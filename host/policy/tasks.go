@@ -9,7 +9,7 @@ import (
 // outputOptions are how tools commonly name what they write.
 const outputOptions = "-o *-out *-output *-output-* *-outputfile *-outdir *-out-dir *-outfile *-out-file *-report* *-junit* " +
 	"*-coverage*dir* *-dest *-destination *-basetemp *-target-dir *-build-dir *-dist-dir *-results-dir* *-log-file " +
-	"*-manifest-path *-pack-destination destdir"
+	"*-manifest-path *-pack-destination -*_out -*outputdir* -*-site-dir -*-html -*-archivepath destdir"
 
 // checkArguments judges the paths handed to a tool whose options are not
 // described: credentials, and output that goes beyond the project.

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -45,7 +47,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, st state, in stream) outcome {
 	}
 	for _, file := range files {
 		w.written[file.path] = file.before.then(o.out)
-		if w.written[file.path].text == "" && isIrreplaceable(file.path) {
+		if w.written[file.path].text == "" && (isIrreplaceable(file.path) || strings.Contains(path.Base(strings.ReplaceAll(file.path, someNumber, "")), "*")) {
 			w.use(shredding, file.path, Effect{Action: ">"})
 		}
 	}

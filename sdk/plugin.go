@@ -3,6 +3,9 @@
 // A plugin is a program whose main function builds a [Plugin], gives it tools
 // with [Add] and calls [Plugin.Serve]. The host judges every call and asks the
 // user where needed; a tool's Run is reached only after that.
+//
+// A plugin may start other programs with os/exec. The host ends them, however
+// they detach, when the plugin stops or crashes and when the host itself dies.
 package sdk
 
 import (
@@ -28,7 +31,7 @@ type Plugin struct {
 	// call and works once.
 	Middleware func(ctx context.Context, call *Call, next func() (*Result, error)) (*Result, error)
 
-	// EndSession is called when a session is deleted.
+	// EndSession is called when a session is deleted. See also [PerSession].
 	EndSession func(sessionID string)
 
 	// Jobs lists a session's background jobs, or all of them for an empty id.
@@ -50,6 +53,7 @@ type Plugin struct {
 	Stop func()
 
 	tools     []*tool
+	states    []sessionState
 	endedOnce sync.Once
 	ended     chan *Job
 }

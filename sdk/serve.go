@@ -57,6 +57,9 @@ func (p *Plugin) Serve() {
 	}()
 
 	<-hostGone.Done()
+	for _, state := range p.states {
+		state.endAll()
+	}
 	if p.Stop != nil {
 		p.Stop()
 	}

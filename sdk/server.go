@@ -1,10 +1,13 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
 	"strings"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
@@ -16,10 +19,8 @@ type server struct {
 }
 
 func (s *server) tool(name string) (*tool, error) {
-	for _, t := range s.plugin.tools {
-		if t.name == name {
-			return t, nil
-		}
+	if t := s.plugin.find(name); t != nil {
+		return t, nil
 	}
 	return nil, fmt.Errorf("plugin %s has no tool %q", s.plugin.Name, name)
 }
@@ -64,23 +65,31 @@ func (s *server) Preview(ctx context.Context, call *pluginpb.Call) (*pluginpb.Di
 func (s *server) Hook(ctx context.Context, wire *pluginpb.Call) (*pluginpb.HookReply, error) {
 	call := newCall(wire, nil)
 	if _, err := guarded(func() (any, error) { return nil, s.plugin.Hook(ctx, call) }); err != nil {
-		return &pluginpb.HookReply{Veto: validText(err.Error())}, nil
+		// An empty veto would let the call through.
+		return &pluginpb.HookReply{Veto: cmp.Or(validText(err.Error()), "no reason was given")}, nil
 	}
 	return &pluginpb.HookReply{ArgsJson: string(call.Args)}, nil
 }
 
 func (s *server) EndSession(_ context.Context, session *pluginpb.SessionRef) (*pluginpb.Empty, error) {
-	if s.plugin.EndSession != nil {
-		s.plugin.EndSession(session.SessionId)
-	}
-	return &pluginpb.Empty{}, nil
+	return guarded(func() (*pluginpb.Empty, error) {
+		for _, state := range s.plugin.states {
+			state.end(session.SessionId)
+		}
+		if s.plugin.EndSession != nil {
+			s.plugin.EndSession(session.SessionId)
+		}
+		return &pluginpb.Empty{}, nil
+	})
 }
 
 func (s *server) ListJobs(_ context.Context, session *pluginpb.SessionRef) (*pluginpb.JobList, error) {
 	if s.plugin.Jobs == nil {
 		return &pluginpb.JobList{}, nil
 	}
-	return &pluginpb.JobList{Jobs: s.plugin.Jobs(session.SessionId)}, nil
+	return guarded(func() (*pluginpb.JobList, error) {
+		return &pluginpb.JobList{Jobs: s.plugin.Jobs(session.SessionId)}, nil
+	})
 }
 
 func (s *server) WatchJobs(_ *pluginpb.Empty, stream pluginpb.Plugin_WatchJobsServer) error {
@@ -111,6 +120,9 @@ func guarded[R any](f func() (R, error)) (result R, err error) {
 	return f()
 }
 
+// maxResultBytes leaves room for the message around a result.
+const maxResultBytes = pluginpb.MaxMessageBytes - 1024
+
 func toResult(value any, err error) *Result {
 	var result *Result
 	if err == nil {
@@ -130,7 +142,10 @@ func toResult(value any, err error) *Result {
 	if result == nil {
 		return &Result{}
 	}
-	result.Text = validText(result.Text)
+	result.Text, result.Json = validText(result.Text), validText(result.Json)
+	if size := proto.Size(result); size > maxResultBytes {
+		return toResult(nil, fmt.Errorf("the tool ran, but its result has %d bytes and the limit is %d", size, maxResultBytes))
+	}
 	return result
 }
 

@@ -30,12 +30,19 @@ type Tool[A any] struct {
 	Name        string
 	Description string
 
+	// Schema, if set, is used in place of the derived one: for an enum or a
+	// range, or for arguments that are known only at run time. A may then be
+	// any type that they decode into, such as [json.RawMessage].
+	Schema json.RawMessage
+
 	// Run does the work. ctx ends when the user interrupts. The value becomes
 	// the result: a string as text, a *[Result] as it is, anything else as
 	// JSON. An error becomes a failed result that the model reads.
 	Run func(ctx context.Context, call *Call, args A) (any, error)
 
-	// Describe, if set, says what a call would do, without doing it.
+	// Describe, if set, says what a call would do, without doing it: see
+	// [Reads], [Writes] and [Destroys]. It runs before the user is asked, and
+	// again just before Run. An error refuses the call, and the model reads it.
 	Describe func(ctx context.Context, call *Call, args A) (*Description, error)
 
 	// Preview, if set, returns a unified diff for the approval card.
@@ -61,22 +68,40 @@ func Destroys(summary string, targets ...string) *Description {
 	return describe(pluginpb.Access_ACCESS_DESTROYS, summary, targets)
 }
 
+// Together describes a call that does several things, such as reading one table
+// and writing another. The parts' own summaries are not used.
+func Together(summary string, parts ...*Description) *Description {
+	d := &Description{Summary: validText(summary)}
+	for _, part := range parts {
+		d.Claims = append(d.Claims, part.GetClaims()...)
+	}
+	return d
+}
+
 func describe(access pluginpb.Access, summary string, targets []string) *Description {
 	if len(targets) == 0 {
 		targets = []string{""}
 	}
-	d := &Description{Summary: summary}
+	d := &Description{Summary: validText(summary)}
 	for _, target := range targets {
 		d.Claims = append(d.Claims, &pluginpb.Claim{Access: access, Target: target})
 	}
 	return d
 }
 
-// Add gives the plugin a tool. Call it before [Plugin.Serve].
+// Add gives the plugin a tool. Call it before [Plugin.Serve]. It panics if the
+// tool has no name or no Run, or if the name is taken.
 func Add[A any](p *Plugin, t Tool[A]) {
+	if t.Name == "" || t.Run == nil {
+		panic(fmt.Sprintf("tool %q needs a Name and a Run", t.Name))
+	}
+	if p.find(t.Name) != nil {
+		panic(fmt.Sprintf("plugin %s already has a tool %q", p.Name, t.Name))
+	}
 	p.tools = append(p.tools, &tool{
 		name:        t.Name,
 		description: t.Description,
+		schema:      t.Schema,
 		args:        reflect.TypeFor[A](),
 		run:         decoding(t.Run),
 		describe:    decoding(t.Describe),
@@ -84,9 +109,19 @@ func Add[A any](p *Plugin, t Tool[A]) {
 	})
 }
 
+func (p *Plugin) find(name string) *tool {
+	for _, t := range p.tools {
+		if t.name == name {
+			return t
+		}
+	}
+	return nil
+}
+
 // tool is a Tool without its type parameter.
 type tool struct {
 	name, description string
+	schema            json.RawMessage // nil if it is derived from args
 	args              reflect.Type
 	run               func(context.Context, *Call) (any, error)
 	describe          func(context.Context, *Call) (*Description, error)
@@ -115,7 +150,13 @@ var meanings = map[string]pluginpb.Meaning{
 	"unconfined": pluginpb.Meaning_MEANING_UNCONFINED,
 }
 
-func (t *tool) declare() *pluginpb.Tool {
+func (t *tool) schemaJSON() string {
+	if t.schema != nil {
+		if !json.Valid(t.schema) {
+			panic(fmt.Sprintf("tool %s: its Schema is not JSON", t.name))
+		}
+		return string(t.schema)
+	}
 	schema, err := jsonschema.ForType(t.args, nil)
 	if err != nil || t.args.Kind() != reflect.Struct {
 		panic(fmt.Sprintf("tool %s: arguments must be a struct of JSON types: %v", t.name, err))
@@ -130,13 +171,20 @@ func (t *tool) declare() *pluginpb.Tool {
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", t.name, err))
 	}
+	return string(encoded)
+}
+
+func (t *tool) declare() *pluginpb.Tool {
 	declared := &pluginpb.Tool{
 		Name:        t.name,
 		Description: t.description,
-		SchemaJson:  string(encoded),
+		SchemaJson:  t.schemaJSON(),
 		Meanings:    map[string]pluginpb.Meaning{},
 		Describes:   t.describe != nil,
 		Previews:    t.preview != nil,
+	}
+	if t.args.Kind() != reflect.Struct {
+		return declared
 	}
 	for _, field := range reflect.VisibleFields(t.args) {
 		tag, tagged := field.Tag.Lookup("sidecar")

@@ -3,7 +3,7 @@
 package main
 
 import (
-	_ "embed"
+	"embed"
 	"os"
 
 	"github.com/sidecar/sidecar/host/cli"
@@ -11,6 +11,7 @@ import (
 	"github.com/sidecar/sidecar/plugins"
 	"github.com/sidecar/sidecar/plugins/codeexec"
 	"github.com/sidecar/sidecar/plugins/files"
+	"github.com/sidecar/sidecar/plugins/mcp"
 	"github.com/sidecar/sidecar/plugins/terminal"
 	"github.com/sidecar/sidecar/sdk"
 )
@@ -21,13 +22,21 @@ var version = "0.1.0"
 //go:embed sidecar.toml
 var defaults []byte
 
+// sdkSource is what `sidecar plugin new` copies, because the module is not published.
+//
+//go:embed go.mod go.sum sdk/*.go sdk/launch/*.go sdk/pluginpb/*.go sdk/pluginpb/*.proto sdk/sdktest/*.go
+var sdkSource embed.FS
+
 func main() {
 	plugins.RunHelper()
+	if len(os.Args) == 2 && os.Args[1] == self.BridgeArgument {
+		mcp.Serve(version)
+	}
 	builtins := []*sdk.Plugin{terminal.New(), files.New(), codeexec.New()}
 	for _, plugin := range builtins {
 		if len(os.Args) == 3 && os.Args[1] == self.PluginArgument && os.Args[2] == plugin.Name {
 			plugin.Serve()
 		}
 	}
-	os.Exit(cli.Main(cli.Program{Version: version, Defaults: defaults, Plugins: builtins}, os.Args[1:]))
+	os.Exit(cli.Main(cli.Program{Version: version, Defaults: defaults, Plugins: builtins, SDK: sdkSource}, os.Args[1:]))
 }

@@ -5,6 +5,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -19,6 +20,7 @@ type Program struct {
 	Version  string
 	Defaults []byte // the embedded sidecar.toml
 	Plugins  []*sdk.Plugin
+	SDK      fs.FS // go.mod, go.sum and the plugin SDK's source
 }
 
 // commands has one line per command. Each type has Run(*Program) error.

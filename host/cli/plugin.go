@@ -7,4 +7,5 @@ type pluginCommand struct {
 	Remove pluginRemove `cmd:"" help:"Stop a plugin and take it out of sidecar.toml."`
 	Reload pluginReload `cmd:"" help:"Apply changed settings, and restart plugins that changed or failed."`
 	Logs   pluginLogs   `cmd:"" help:"Show what a plugin has logged."`
+	New    pluginNew    `cmd:"" help:"Write a new Go plugin, with a test, into a folder."`
 }

@@ -9,15 +9,16 @@ import "github.com/sidecar/sidecar/host/policy"
 // enum:"a,b", min:"1", and format:"url", "variable", "path" or "address". On a list or
 // a map they apply to each element.
 type Config struct {
-	Server    Server            `toml:"server"`
-	Log       Log               `toml:"log"`
-	Model     Model             `toml:"model"`
-	Models    map[string]Model  `toml:"models"`
-	Agent     Agent             `toml:"agent"`
-	Approvals Approvals         `toml:"approvals"`
-	Sandbox   Sandbox           `toml:"sandbox"`
-	Plugins   map[string]Plugin `toml:"plugins"`
-	Remotes   map[string]Remote `toml:"remotes"`
+	Server    Server               `toml:"server"`
+	Log       Log                  `toml:"log"`
+	Model     Model                `toml:"model"`
+	Models    map[string]Model     `toml:"models"`
+	Agent     Agent                `toml:"agent"`
+	Approvals Approvals            `toml:"approvals"`
+	Sandbox   Sandbox              `toml:"sandbox"`
+	Plugins   map[string]Plugin    `toml:"plugins"`
+	Remotes   map[string]Remote    `toml:"remotes"`
+	MCP       map[string]MCPServer `toml:"mcp"`
 }
 
 type Server struct {

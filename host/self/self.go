@@ -10,6 +10,9 @@ import (
 // PluginArgument, followed by a name, makes the binary serve a built-in plugin.
 const PluginArgument = "__plugin"
 
+// BridgeArgument makes the binary serve an MCP server's tools as a plugin.
+const BridgeArgument = "__mcp"
+
 // Command runs this binary. On Linux that works even after the file was
 // removed or replaced, as by `go run` or an update.
 func Command(args ...string) *exec.Cmd {

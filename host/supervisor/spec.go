@@ -33,7 +33,7 @@ func Specs(cfg *config.Config) (specs []Spec) {
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
 		specs = append(specs, NewSpec(name, cfg.Plugins[name]))
 	}
-	return specs
+	return append(specs, mcpSpecs(cfg.MCP)...)
 }
 
 // NewSpec fills in the defaults of a [plugins.NAME] table.

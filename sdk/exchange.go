@@ -12,7 +12,10 @@ import (
 
 const outputChunkBytes = 64 << 10
 
-var errCallOver = errors.New("the call is over")
+var (
+	errCallOver    = errors.New("the call is over")
+	errInterrupted = errors.New("interrupted before it finished; it may have had effects")
+)
 
 // exchange is the plugin's end of one Invoke or Wrap stream.
 type exchange struct {
@@ -42,6 +45,9 @@ func serveExchange(stream pluginpb.Plugin_InvokeServer, handle func(context.Cont
 	go e.receive(cancel)
 
 	value, err := guarded(func() (any, error) { return handle(ctx, newCall(first.GetStart(), e)) })
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = errInterrupted
+	}
 	result := toResult(value, err)
 	if err != nil && ctx.Err() != nil {
 		result.Interrupted = true

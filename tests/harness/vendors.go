@@ -2,7 +2,6 @@ package harness
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -30,9 +29,6 @@ type VendorRequest struct {
 	Body   string
 }
 
-// VendorWindow is the size that a Vendor's list gives for the model "listed".
-const VendorWindow = 123456
-
 // NewVendor starts a server that stops when the test ends.
 func NewVendor(t testing.TB) *Vendor {
 	v := &Vendor{t: t}
@@ -40,7 +36,7 @@ func NewVendor(t testing.TB) *Vendor {
 	mux.Handle("POST /v1/messages", v.serve(messagesFault, Claude("end_turn", Args{"type": "text", "text": "done"})))
 	mux.Handle("POST /v1/responses", v.serve(responsesFault, Respond(Spoken("done", ""))))
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, `{"data":[{"id":"listed","max_input_tokens":%d},{"id":"other"}]}`, VendorWindow)
+		_, _ = io.WriteString(w, `{"data":[{"id":"listed"},{"id":"other"}]}`)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

@@ -13,7 +13,7 @@ var overflowWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`context_length_exceeded|exceed_context_size|context_window_exceeded|request_too_large|prompt_tokens_exceeded`,
 		`(prompt|input|conversation) (is )?too long|prompt (is too large|exceeds max length)`,
-		`(exceed\w*|greater than|larger than|longer than|overflows?)[^.]{0,40} (context|model.s max|(maximum|max) (model|prompt|input|sequence|allowed input) length|max_model_len|model token limit)`,
+		`(exceed\w*|greater than|larger than|longer than|overflows?)[^.]{0,40} (context (length|size|window|limit)|model.s max|(maximum|max) (model|prompt|input|sequence|allowed input) length|max_model_len|model token limit)`,
 		`maximum (context|prompt) length`,
 		`context (length|size|window|limit)[^.]{0,20} (exceed|overflow|of only)`,
 		`(input|prompt) token count[^.]{0,30} exceeds`,

@@ -205,3 +205,24 @@ func TestEachModelHasOnlyItsOwnSettings(t *testing.T) {
 		t.Errorf("without the header's variable: %v", err)
 	}
 }
+
+func TestOpenRoutersSignedReasoningGoesBackWhole(t *testing.T) {
+	detail := func(fields string) string { return `{"choices":[{"delta":{"reasoning_details":[{` + fields + `}]}}]}` }
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		send(w, text(string(body))+done)
+	}
+	f := serve(t, answer(200, events(
+		detail(`"type":"reasoning.text","index":0,"text":"Let ","signature":null`), detail(`"type":"reasoning.text","index":0,"text":"me."`),
+		detail(`"type":"reasoning.text","index":0,"text":"","signature":"c2ln"`), detail(`"type":"reasoning.encrypted","index":0,"data":"ZGF0YQ"`),
+	)+text("ok")+done), echo)
+	first, _ := f.complete()
+	const want = `"reasoning_details":[{"index":0,"signature":"c2ln","text":"Let me.","type":"reasoning.text"},{"data":"ZGF0YQ","index":0,"type":"reasoning.encrypted"}]`
+	for _, name := range []string{"m", "another"} {
+		f.name = name
+		sent, err := f.Complete(t.Context(), Request{Messages: []transcript.Message{first.Message}}, Sink{})
+		if err != nil || strings.Contains(sent.Message.Content, want) != (name == "m") {
+			t.Errorf("%s got %s, %v", name, sent.Message.Content, err)
+		}
+	}
+}

@@ -32,6 +32,7 @@ type delta struct {
 	Refusal          string      `json:"refusal"`
 	Reasoning        any         `json:"reasoning"`
 	ReasoningContent any         `json:"reasoning_content"`
+	Details          any         `json:"reasoning_details"`
 	Calls            []callDelta `json:"tool_calls"`
 }
 
@@ -40,6 +41,7 @@ type replyReader struct {
 	complete func()
 	reply    api.Reply
 	calls    callList
+	details  detailList
 	chunk    chunk // reused, which saves a third of the time
 	started  bool  // a chunk has had a choice
 	finished bool
@@ -63,6 +65,7 @@ func readReply(body io.Reader, out *api.Output, complete func()) (api.Reply, err
 		return api.Reply{}, api.Cut()
 	}
 	r.reply.Message.Calls = r.calls.finish(r.reply.Truncated)
+	r.reply.Message.Layout = r.details.finish()
 	return r.reply, nil
 }
 
@@ -140,6 +143,7 @@ func (r *replyReader) add(d *delta, whole bool) error {
 			}
 		}
 	}
+	r.details.add(d.Details)
 	r.out.Text(textOf(d.Content))
 	r.out.Text(d.Refusal)
 	for i, call := range d.Calls {
@@ -153,7 +157,7 @@ func (r *replyReader) add(d *delta, whole bool) error {
 			return api.TooLarge()
 		}
 	}
-	if r.out.Size()+r.calls.size > api.MaxReplySize {
+	if r.out.Size()+r.calls.size+r.details.size > api.MaxReplySize || len(r.details.all) > api.MaxCalls {
 		return api.TooLarge()
 	}
 	return nil

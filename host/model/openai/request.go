@@ -37,6 +37,8 @@ type message struct {
 	Calls     []tool  `json:"tool_calls,omitempty"`
 	CallID    string  `json:"tool_call_id,omitempty"`
 	Reasoning *string `json:"reasoning_content,omitempty"`
+
+	Details []json.RawMessage `json:"reasoning_details,omitempty"`
 }
 
 type part struct {
@@ -98,6 +100,11 @@ func history(request api.Request, q quirks) []message {
 			messages = append(messages, message{Role: m.Role, Content: m.Content})
 		default:
 			continue
+		}
+		for _, block := range m.Layout {
+			if last := &messages[len(messages)-1]; block.Thought != nil {
+				last.Details = append(last.Details, block.Thought)
+			}
 		}
 		if q.echoReasoning && m.Role == transcript.Assistant {
 			messages[len(messages)-1].Reasoning = new(m.Reasoning)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -125,7 +126,11 @@ func BenchmarkNoOpCall(b *testing.B) {
 
 func TestAGigabyteOfOutputLeavesTheHostSmall(t *testing.T) {
 	t.Parallel()
-	const size, maxMegabytes = 1_000_000_000, 100
+	const size = 1_000_000_000
+	maxMegabytes := 100
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		maxMegabytes *= 2 // the race detector more than doubles the host's memory
+	}
 	h := Start(t)
 	s := h.Create(wire.CreateParams{Yolo: true})
 	started := time.Now()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sidecar/sidecar/sdk"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -208,6 +209,37 @@ func TestAScriptsOutputAndCallsAreLimited(t *testing.T) {
 	Contains(t, r.Note, "50 tool calls; 2 more")
 }
 
+func TestAScriptsClockStandsStillWhileTheUserIsAsked(t *testing.T) {
+	t.Parallel()
+	w := pythonWorld(t)
+	w.Configure("[plugins.codeexec]\nsettings = { timeout = 3, max_tool_calls = 1, max_output_bytes = 2000 }")
+	s := w.Serve().Session()
+	approveScript(s, "import time\nfrom sidecar_tools import *\nprint('x' * 5000, terminal('rm -rf absent')['exit_code'], list(terminal('true')))\ntime.sleep(300)")
+	card := s.Card()
+	time.Sleep(3200 * time.Millisecond) // the user takes longer than the script may
+	s.Answer(card, wire.Once)
+	r := scriptEnd(s)
+	Equal(t, "status", r.Status, "timeout")
+	Contains(t, r.Output, "output cut here", "x 0 ['error']\n", "time.sleep(300)")
+	Contains(t, r.Error, "timed out after 3s")
+}
+
+func TestAGrantedScriptRunsConfined(t *testing.T) {
+	t.Parallel()
+	w := pythonWorld(t)
+	s := w.Serve().Session()
+	if status := s.Snapshot.Info.Sandbox; strings.HasPrefix(status, "none") {
+		t.Skip("this system has no sandbox: " + status)
+	}
+	outside := filepath.Join(w.UserHome, "outside")
+	call := pythonCall(fmt.Sprintf("open('inside', 'a').write('x')\nopen(%q, 'a').write('x')", outside))
+	_, approved := s.RunAnswering(call, "session")
+	Equal(t, "approved", approved.Status, "success")
+	granted := s.Run(call)
+	Contains(t, granted.ResultText, "PermissionError", `"sandbox":`)
+	Equal(t, "written inside and outside", w.Read("inside")+" "+w.Read(outside), "xx x")
+}
+
 func TestAScriptGetsNoSecretLookingVariables(t *testing.T) {
 	t.Parallel()
 	w := pythonWorld(t)
@@ -240,6 +272,8 @@ func TestWithoutPythonTheToolIsNotOfferedUntilItIsInstalled(t *testing.T) {
 	Equal(t, "in the snapshot", len(s.Snapshot.Info.Tools["codeexec"]), 0)
 	Equal(t, "offered", offered(), false)
 	Contains(t, s.Run(pythonCall("pass")).Error, `no tool "execute_code"`)
+	Contains(t, w.Run("", "doctor").Stdout, "install Python 3.8")
+	Contains(t, w.Run("", "plugin", "list").Stderr, "install Python 3.8")
 
 	Must(t, os.Mkdir(bin, 0o755))
 	Must(t, os.Symlink(python, filepath.Join(bin, "python")))

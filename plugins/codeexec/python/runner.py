@@ -93,7 +93,7 @@ def main() -> None:
     os.close(nothing)
     for name in ("stdout", "stderr"):
         getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    sys.meta_path.insert(0, loader)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, loader)
     sys.excepthook = report
     if "threading" in sys.modules:
         vars(sys.modules["threading"])["excepthook"] = report_thread

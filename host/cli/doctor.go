@@ -16,6 +16,7 @@ import (
 	"github.com/sidecar/sidecar/host/model"
 	"github.com/sidecar/sidecar/host/sandbox"
 	"github.com/sidecar/sidecar/host/secret"
+	"github.com/sidecar/sidecar/host/supervisor"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -59,7 +60,7 @@ func (doctorCommand) Run(p *Program) error {
 	} else {
 		c.settings(h)
 		c.model(settings, env)
-		if err := p.withHost(c.plugins); err != nil {
+		if err := p.withHost(func(_ home.Home, host *client.Client) error { return c.plugins(host, settings) }); err != nil {
 			c.say(broken, "host", err.Error())
 		}
 		c.sandbox(h, settings)
@@ -112,8 +113,16 @@ func (c *checkup) model(settings *config.Config, env *config.Env) {
 	}
 }
 
-func (c *checkup) plugins(_ home.Home, host *client.Client) error {
+func (c *checkup) plugins(host *client.Client, settings *config.Config) error {
 	list, err := client.Call(context.Background(), host, wire.PluginList, wire.PluginListParams{Start: true})
+	if err != nil {
+		return err
+	}
+	for _, spec := range supervisor.Specs(settings) {
+		if _, known := findPlugin(list.Plugins, spec.Name); !known {
+			c.say(warning, "plugin "+spec.Name, "it is in the settings, but not in the running host; run `sidecar plugin reload`")
+		}
+	}
 	for _, plugin := range list.Plugins {
 		subject, level := "plugin "+plugin.Name, warning
 		switch plugin.State {
@@ -129,7 +138,7 @@ func (c *checkup) plugins(_ home.Home, host *client.Client) error {
 			level = warning
 		}
 	}
-	return err
+	return nil
 }
 
 func (c *checkup) sandbox(h home.Home, settings *config.Config) {

@@ -40,7 +40,7 @@ func (cmd toolList) Run(p *Program) error {
 				rows = append(rows, row{plugin.Name, tool})
 			}
 			if plugin.State == wire.PluginStarting && len(plugin.Tools) == 0 {
-				plugin.Problems = append(plugin.Problems, wire.Problem{Text: "it is still starting", Mend: "`sidecar plugin reload " + plugin.Name + "` waits for it"})
+				plugin.Problems = append(plugin.Problems, wire.Problem{Text: "it is still starting", Mend: "`sidecar plugin reload` waits for it"})
 			}
 			defer printProblems(plugin)
 		}

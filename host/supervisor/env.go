@@ -36,7 +36,7 @@ func LearnSecrets(specs []Spec, getenv func(string) string, secrets *secret.Set)
 }
 
 // environment is all that a plugin's process gets.
-func (s *Supervisor) environment(spec Spec) (env []string, problems []wire.Problem) {
+func (s *Supervisor) environment(spec Spec, all []Spec) (env []string, problems []wire.Problem) {
 	env = []string{}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
@@ -44,7 +44,8 @@ func (s *Supervisor) environment(spec Spec) (env []string, problems []wire.Probl
 		}
 	}
 	for _, name := range spec.Env {
-		if value := s.options.Getenv(name); s.options.Secrets.Has(value) && !slices.Contains(spec.Secrets, name) {
+		claimed := slices.ContainsFunc(all, func(other Spec) bool { return slices.Contains(other.Secrets, name) })
+		if value := s.options.Getenv(name); (claimed || s.options.Secrets.Has(value)) && !slices.Contains(spec.Secrets, name) {
 			problems = append(problems, wire.Problem{
 				Text: name + " holds a secret, which env does not pass on", Mend: "list it under secrets if this plugin should have it",
 			})

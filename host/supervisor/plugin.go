@@ -50,7 +50,7 @@ type tuning struct {
 	problems []wire.Problem // with the settings
 }
 
-func (s *Supervisor) newPlugin(spec Spec, source *sdk.Plugin, problems []wire.Problem) *Plugin {
+func (s *Supervisor) newPlugin(spec Spec, all []Spec, source *sdk.Plugin, problems []wire.Problem) *Plugin {
 	p := &Plugin{
 		Name: spec.Name, supervisor: s, spec: spec, source: source, born: time.Now(),
 		log: s.options.Log.Named(spec.Name), tried: make(chan struct{}),
@@ -58,7 +58,7 @@ func (s *Supervisor) newPlugin(spec Spec, source *sdk.Plugin, problems []wire.Pr
 	p.settle = sync.OnceFunc(func() { close(p.tried) })
 	p.life, p.end = context.WithCancelCause(context.Background())
 	t := &tuning{timeout: spec.Timeout}
-	p.env, t.problems = s.environment(spec)
+	p.env, t.problems = s.environment(spec, all)
 	t.problems = append(t.problems, problems...)
 	if encoded, err := json.Marshal(spec.Settings); err != nil {
 		t.problems = append(t.problems, wire.Problem{Text: "its settings cannot be written as JSON: " + err.Error(), Mend: "change that value in sidecar.toml"})

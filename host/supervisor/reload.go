@@ -24,7 +24,8 @@ func (s *Supervisor) Reload(ctx context.Context, specs []Spec, restart string) e
 	if restart != "" && !slices.ContainsFunc(specs, named) && !slices.Contains(s.Toolsets(), restart) {
 		return wire.Refuse(wire.NotFound, "there is no plugin %q; there are: %s", restart, strings.Join(s.Toolsets(), ", "))
 	}
-	startAll(ctx, s.apply(specs, restart))
+	fresh := s.apply(specs, restart)
+	startAll(ctx, slices.DeleteFunc(slices.Clone(s.plugins()), func(p *Plugin) bool { return p.hasTried() && !slices.Contains(fresh, p) }))
 	return nil
 }
 
@@ -87,7 +88,7 @@ func (s *Supervisor) build(specs []Spec) (plugins []*Plugin) {
 				spec, found = other, true
 			}
 		}
-		plugins = append(plugins, s.newPlugin(spec, source, problems))
+		plugins = append(plugins, s.newPlugin(spec, specs, source, problems))
 	}
 	for _, source := range s.options.Builtins {
 		add(Spec{Name: source.Name}, source)
@@ -117,7 +118,7 @@ func (p *Plugin) recall() {
 	case p.spec.Disabled:
 	default:
 		manifest := p.supervisor.cache.manifest(p.Name, p.key)
-		if manifest == nil {
+		if manifest == nil || p.spec.Guard && !manifest.HasHook && !manifest.HasMiddleware {
 			return
 		}
 		p.declared.Store(p.declare(manifest))

@@ -93,7 +93,7 @@ func TestTheScaffoldAndTheTutorialWorkOutsideTheRepository(t *testing.T) {
 	w.Write("timer/main_test.go", snippets[1][1])
 	develop(t, w.Path("timer"), "go", "test", ".")
 	develop(t, w.Path("timer"), "go", "build", "-o", "timer", ".")
-	w.Configure("[plugins.timer]\ncommand = [%q]", w.Path("timer/timer"))
+	Contains(t, w.Run("", "plugin", "add", "timer", "./timer/timer").Stdout, "countdown")
 
 	h, s := sessionWithTool(w, "countdown")
 	s.Start(Tool("countdown", Args{"seconds": 60}))

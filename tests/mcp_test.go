@@ -194,4 +194,7 @@ func TestAnMCPServerThatCannotBeReachedSaysWhy(t *testing.T) {
 		Eventually(t, "the log says "+reason, func() bool { return strings.Contains(w.Log(), reason) })
 	}
 	Equal(t, "the redirect was followed", followed.Load(), false)
+
+	Equal(t, "plugin remove", w.Run("", "plugin", "remove", "mcp_absent").Code, 0)
+	Lacks(t, w.Read(filepath.Join(w.Home, "sidecar.toml")), "absent")
 }

@@ -128,14 +128,19 @@ func (cmd pluginRemove) Run(p *Program) error {
 		return err
 	}
 	table, configured := settings.Plugins[cmd.Name]
+	section, key := "plugins", cmd.Name
+	if server, prefixed := strings.CutPrefix(cmd.Name, "mcp_"); prefixed && !configured {
+		_, configured = settings.MCP[server]
+		section, key = "mcp", server
+	}
 	if p.isBuiltin(cmd.Name) && len(table.Command) == 0 {
 		return fmt.Errorf("%s is built in; to switch it off, put enabled = false under [plugins.%[1]s] in %s", cmd.Name, h.Settings())
 	} else if !configured {
-		return fmt.Errorf("%s has no [plugins.%s]; `sidecar plugin list` shows the plugins", h.Settings(), cmd.Name)
+		return fmt.Errorf("%s has no [%s.%s]; `sidecar plugin list` shows the plugins", h.Settings(), section, key)
 	}
 	edit, err := config.NewEdit(h.Settings())
 	if err == nil {
-		err = edit.RemoveTable("plugins", cmd.Name)
+		err = edit.RemoveTable(section, key)
 	}
 	if err == nil {
 		err = edit.Save()

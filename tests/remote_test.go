@@ -289,3 +289,36 @@ print(os.environ["PLACE"], os.environ["VIRTUAL_ENV"], tools.read_file("old/note"
 	Equal(t, "the end", result.Status+" "+result.Output, "interrupted begun\n[execution interrupted]")
 	Equal(t, "sleeps left", len(h.PIDs("sleep 302")), 0)
 }
+
+// A low hard limit leaves no room for the tag, as on a system without /proc.
+func TestATalkativeRemoteWithoutTagsStillStopsTheProcessGroup(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	login := `echo Welcome; echo noise >&2; ulimit -x 100; exec env -i HOME="$HOME" PATH="$PATH" "$0"`
+	w.Configure("[remotes.box]\ncommand = [\"bash\", \"--norc\", \"-c\", %q]", login)
+	s := w.Serve().Create(yoloOnBox)
+	Equal(t, "output", strings.TrimSpace(s.Run(Shell("ulimit -x")).Output), "100")
+	s.Start(Shell("(sleep 302 &); sleep 302"))
+	w.AwaitProcesses("sleep 302", 2)
+	s.Interrupt()
+	Equal(t, "output", s.Result().Output, interruptedMark)
+	Equal(t, "sleeps left", len(w.PIDs("sleep 302")), 0)
+}
+
+func BenchmarkRemoteCall(b *testing.B) {
+	w := NewWorld(b)
+	box := w.AddBox()
+	w.Write(box.Path("small"), "text\n")
+	s := w.Serve().Create(yoloOnBox)
+	for name, call := range map[string]Call{
+		"true": Shell("true"), "read_file": Tool("read_file", Args{"path": "small"}), "100 MB of output": Shell("yes | head -c 100000000"),
+		"write_file of 1 MB": Tool("write_file", Args{"path": "large", "content": strings.Repeat("123456789\n", 100_000)}),
+	} {
+		b.Run(name, func(b *testing.B) {
+			s.Run(call)
+			for b.Loop() {
+				Equal(b, "failed", s.Run(call).IsError, false)
+			}
+		})
+	}
+}

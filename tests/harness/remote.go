@@ -13,8 +13,8 @@ import (
 type Box struct {
 	// Home is its $HOME, and Project the folder ~/app in it.
 	Home, Project string
-	// Connections counts those that were let through, and Refusals the others.
-	Connections, Refusals atomic.Int32
+	// Connections counts those that were let through.
+	Connections atomic.Int32
 	// Down hangs up on new connections. Silent drops all traffic, and every hang-up.
 	Down, Silent atomic.Bool
 
@@ -54,7 +54,6 @@ func (b *Box) serve(listener net.Listener, target string) {
 			server, _ = net.Dial("tcp", target)
 		}
 		if server == nil {
-			b.Refusals.Add(1)
 			_ = client.Close()
 			continue
 		}

@@ -22,7 +22,7 @@ const (
 	// maxSilence is when either side takes the link for cut.
 	maxSilence = 15 * time.Second
 	// stopPatience is how long past its grace a stop waits for the other side's word.
-	stopPatience = 1200 * time.Millisecond
+	stopPatience = 1800 * time.Millisecond
 	graceStep    = 50 * time.Millisecond
 	inputChunk   = 64 << 10
 
@@ -46,8 +46,9 @@ type channel struct {
 }
 
 // Start is [proctree.Pool.Start] on another machine, where spec.Path is looked
-// up on the login's PATH and a nil spec.Env is the login's environment. An error means that the program certainly did not
-// start: it waits for a word that is sent only when Start succeeds.
+// up on the login's PATH and a nil spec.Env is the login's environment. An error
+// means that the program certainly did not start: it waits for a word that is
+// sent only when Start succeeds.
 func (l *Links) Start(ctx context.Context, pool *proctree.Pool, r *sdk.Remote, spec proctree.Spec) (*proctree.Tree, error) {
 	if spec.Terminal {
 		return nil, fmt.Errorf("there is no pty on %s; leave it out, or wrap the command in `script -qec COMMAND /dev/null`", r.Name)
@@ -161,7 +162,8 @@ func (c *channel) feed() {
 			c.send("e\n")
 			return
 		}
-		c.send("d" + escapeInput(string(buffer[:n])) + "\n")
+		data := escapeInput(string(buffer[:n]))
+		c.send(fmt.Sprintf("d%d\n%s", len(data), data))
 		select {
 		case <-c.taken:
 		case <-c.over:

@@ -2,7 +2,8 @@
 # link goes. The caller defines $tag, $silence, $dir, $program and become().
 # Nothing here is newer than bash 3.2.
 #
-# stdin has one order a line; stdout and stderr are the program's own, with
+# stdin has one order a line, and after "d" that many bytes of input;
+# stdout and stderr are the program's own, with
 # events between its output: \1, the tag, a space, words, a newline.
 exec 4>&1 5>&2 >/dev/null 2>&1
 
@@ -52,11 +53,15 @@ stop() {
 
 # Whatever can block is done in the background, so that the end of stdin is always seen.
 watch() {
-  local LC_ALL=C order
+  local LC_ALL=C order data count=-N
+  ((BASH_VERSINFO[0] >= 5)) || count=-n # which reads a byte at a time
   trap '' HUP INT TERM PIPE
   while IFS= read -r -t "$silence" order; do
     case $order in
-      d*) { printf %b "${order:1}"; event taken; } & ;;
+      d*)
+        IFS= read -r -t "$silence" "$count" "${order:1}" data || break
+        { printf %b "$data"; event taken; } &
+        ;;
       e) exec >/dev/null ;;
       h) event here >/dev/null & ;;
       g*) group=${order:1}; echo ;;
@@ -64,12 +69,14 @@ watch() {
     esac
   done
   stop TERM 5
+  wait
 }
 
 group=
 program=$(type -P "$program") || { barrier refused program; exit; }
 cd -- "$dir" || { barrier refused dir; exit; }
 exec 6< <(watch)
+watcher=$!
 set -m
 (
   [[ ! $tagged ]] || ulimit -S -x "$tag"
@@ -93,3 +100,4 @@ if members && pause 0.03 && members; then
   done
 fi
 barrier gone "$code"
+wait "$watcher" # a container may have no init to collect it

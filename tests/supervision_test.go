@@ -276,7 +276,7 @@ func TestAFloodFillsNeitherTheLogNorTheViewers(t *testing.T) {
 	if logged := len(w.Log()); logged > 1<<20 || shown > 6<<20 {
 		t.Errorf("of 27 MB, %d bytes were logged and %d shown", logged, shown)
 	}
-	Contains(t, s.Run(r.do("huge")).Error, "the loud plugin failed", "larger than max")
+	Contains(t, s.Run(r.do("huge")).Error, "its result has", "the limit is")
 	Contains(t, s.Run(r.do("work")).ResultText, "served")
 	Equal(t, "launches", r.count("launch"), 1)
 }

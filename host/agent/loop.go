@@ -4,6 +4,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/sidecar/sidecar/host/invoke"
@@ -13,8 +14,17 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
+// ErrRedirected is the cause with which the user cuts a reply short to say something.
+var ErrRedirected = errors.New("redirected")
+
 // Conversation is what the loop needs from its session.
 type Conversation interface {
+	// BeginStep adds the waiting notes to the history. The context that it
+	// returns also ends, with ErrRedirected, when the user redirects.
+	BeginStep(ctx context.Context) (context.Context, error)
+	// Conclude reports whether the turn may end: nothing that the user said is
+	// waiting, and from now on nothing more is taken.
+	Conclude() bool
 	// Model is asked before each request, so that a new key or model takes effect at once.
 	Model() (*model.Client, error)
 	History() []transcript.Message
@@ -22,8 +32,11 @@ type Conversation interface {
 	Emit(eventType string, payload any)
 	// Stream announces more of the reply's text.
 	Stream(text string)
-	// AddReply commits a reply whose calls are about to run.
-	AddReply(model.Reply) error
+	// AddReply commits a reply after which the turn goes on.
+	AddReply(model.Reply, transcript.Budget) error
+	// AddNote commits a notice for the model's next step.
+	AddNote(text string) error
+	SaveBudget(transcript.Budget) error
 }
 
 // Agent serves one turn.
@@ -32,11 +45,16 @@ type Agent struct {
 	Pipeline     *invoke.Pipeline
 	SystemPrompt string
 	MaxSteps     int
+	// Budget is kept up to date as the turn goes on.
+	Budget transcript.Budget
+
+	warnedOfTruncation bool
 }
 
 // Outcome is how a turn ended. Its reply is not stored yet, and has no calls.
 type Outcome struct {
 	Reply   *model.Reply // nil if the turn did not end in a request to the model
+	Budget  transcript.Budget
 	Warning string
 	Err     error
 }
@@ -44,35 +62,50 @@ type Outcome struct {
 // Run returns when the model has no more calls, or ctx has ended.
 func (a *Agent) Run(ctx context.Context) Outcome {
 	for range a.MaxSteps {
-		reply, err := a.complete(ctx)
-		if err != nil || len(reply.Message.Calls) == 0 {
-			return Outcome{Reply: &reply, Warning: warning(reply, err), Err: err}
-		}
-		if err := a.AddReply(reply); err != nil {
+		stepCtx, err := a.BeginStep(ctx)
+		if err != nil {
 			return Outcome{Err: err}
 		}
-		if err := a.Pipeline.Run(reply.Message.Calls); err != nil || ctx.Err() != nil {
+		reply, err := a.completeWithinWindow(stepCtx)
+		if err != nil && ctx.Err() == nil && errors.Is(context.Cause(stepCtx), ErrRedirected) {
+			err = nil
+		}
+		calls := reply.Message.Calls
+		if err != nil || len(calls) == 0 && a.Conclude() {
+			return Outcome{Reply: &reply, Budget: a.Budget, Warning: warning(reply, err), Err: err}
+		}
+		if err := a.AddReply(reply, a.Budget); err != nil {
+			return Outcome{Err: err}
+		}
+		if err := a.Pipeline.Run(calls); err != nil || ctx.Err() != nil {
+			return Outcome{Err: err}
+		}
+		if err := a.checkRepetition(); err != nil {
 			return Outcome{Err: err}
 		}
 	}
 	return Outcome{Err: fmt.Errorf("the turn reached its limit of %d steps; say \"continue\" to go on, or raise agent.max_steps", a.MaxSteps)}
 }
 
-func (a *Agent) complete(ctx context.Context) (model.Reply, error) {
-	client, err := a.Model()
-	if err != nil {
-		return model.Reply{}, err
-	}
-	request := model.Request{System: a.SystemPrompt, Messages: transcript.ForModel(a.History(), invoke.Unknown)}
+func (a *Agent) request() model.Request {
+	request := model.Request{System: a.SystemPrompt, Messages: transcript.ForModel(a.Budget.Apply(a.History()), invoke.Unknown)}
 	for _, t := range a.Tools() {
 		request.Tools = append(request.Tools, model.Tool{Name: t.Name, Description: t.Description, Schema: json.RawMessage(t.SchemaJson)})
 	}
-	return client.Complete(ctx, request, model.Sink{
+	return request
+}
+
+func (a *Agent) sink() model.Sink {
+	return model.Sink{
 		Text:        a.Stream,
 		Reasoning:   func(text string) { a.Emit(wire.ReasoningDelta.Type, wire.Text{Text: text}) },
 		CallStarted: func(name string) { a.Emit(wire.ToolGenerating.Type, wire.ToolName{Name: name}) },
-		Retrying:    func(notice string) { a.Emit(wire.StatusUpdate.Type, wire.Status{Kind: "warn", Text: notice}) },
-	})
+		Retrying:    a.warn,
+	}
+}
+
+func (a *Agent) warn(text string) {
+	a.Emit(wire.StatusUpdate.Type, wire.Status{Kind: "warn", Text: text})
 }
 
 func warning(reply model.Reply, err error) string {

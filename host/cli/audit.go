@@ -36,7 +36,7 @@ func (cmd auditCommand) Run(p *Program) error {
 				if len(call.Reasons) > 0 {
 					verdict += fmt.Sprintf(" (%s)", strings.Join(call.Reasons, ", "))
 				}
-				return []string{clock(call.Time), call.SessionID[:min(8, len(call.SessionID))], verdict, call.Outcome, call.By, call.Command}
+				return []string{clock(call.Time), shortID(call.SessionID), verdict, call.Outcome, call.By, call.Command}
 			})
 	})
 }

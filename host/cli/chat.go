@@ -21,7 +21,7 @@ type chatCommand struct {
 
 func (cmd chatCommand) Run(p *Program) error {
 	return p.withHost(func(h home.Home, c *client.Client) error {
-		options, err := cmd.options(p, h)
+		options, err := cmd.options(p, h, c)
 		if err != nil {
 			return err
 		}

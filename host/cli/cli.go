@@ -25,17 +25,22 @@ type Program struct {
 
 // commands has one line per command. Each type has Run(*Program) error.
 type commands struct {
-	Chat    chatCommand    `cmd:"" default:"withargs" help:"Chat in the current folder (the default; takes --continue, --model, --mode)."`
-	Run     runCommand     `cmd:"" help:"Do one turn, for scripts."`
-	Setup   setupCommand   `cmd:"" help:"Connect a model: check it, then save it and its key."`
-	Serve   serveCommand   `cmd:"" help:"Run the host, for an app or another client to attach to."`
-	Policy  policyCommand  `cmd:"" help:"Explain verdicts."`
-	Grants  grantsCommand  `cmd:"" help:"List or revoke what you have allowed for a session or always."`
-	Audit   auditCommand   `cmd:"" help:"Show the record of calls, and who allowed each."`
-	Plugin  pluginCommand  `cmd:"" help:"Add, list, reload and remove plugins."`
-	Tool    toolCommand    `cmd:"" help:"List the tools, or call one."`
-	Doctor  doctorCommand  `cmd:"" help:"Check the settings, model, plugins, sandbox and interpreters."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Chat     chatCommand     `cmd:"" default:"withargs" help:"Chat in the current folder (the default; takes --continue, --model, --mode)."`
+	Run      runCommand      `cmd:"" help:"Do one turn, for scripts."`
+	Setup    setupCommand    `cmd:"" help:"Connect a model: check it, then save it and its key."`
+	Serve    serveCommand    `cmd:"" help:"Run the host, for an app or another client to attach to."`
+	Sessions sessionsCommand `cmd:"" help:"List or search past sessions."`
+	Export   exportCommand   `cmd:"" help:"Write a session as JSON, Markdown or HTML."`
+	Import   importCommand   `cmd:"" help:"Add sessions from JSON exports: all of them, or none."`
+	Backup   backupCommand   `cmd:"" help:"Copy the whole home into a zip file, also while a host runs."`
+	Restore  restoreCommand  `cmd:"" help:"Put a backup in place of the home's contents."`
+	Policy   policyCommand   `cmd:"" help:"Explain verdicts."`
+	Grants   grantsCommand   `cmd:"" help:"List or revoke what you have allowed for a session or always."`
+	Audit    auditCommand    `cmd:"" help:"Show the record of calls, and who allowed each."`
+	Plugin   pluginCommand   `cmd:"" help:"Add, list, reload and remove plugins."`
+	Tool     toolCommand     `cmd:"" help:"List the tools, or call one."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the settings, model, plugins, sandbox and interpreters."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
 }
 
 const (

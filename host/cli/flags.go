@@ -10,19 +10,21 @@ import (
 	"github.com/sidecar/sidecar/host/environ"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 // sessionFlags are shared by the chat and run.
 type sessionFlags struct {
 	Continue bool    `short:"c" xor:"model" help:"Go on with this folder's latest session."`
+	Resume   string  `short:"r" xor:"model" placeholder:"SESSION" help:"Go on with this session: an id, its start, or a title."`
 	Model    string  `short:"m" xor:"model" placeholder:"NAME" help:"The model of a new session."`
 	Mode     *string `xor:"mode" enum:"read-only,ask,risk,yolo" placeholder:"MODE" help:"What asks first: ask (everything), risk or yolo (nothing). read-only refuses every change."`
 	Yolo     bool    `xor:"mode" help:"The same as --mode yolo."`
 	Remote   string  `placeholder:"NAME" help:"Work on a machine from [remotes] in sidecar.toml."`
 }
 
-func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
+func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.Options, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
@@ -39,7 +41,11 @@ func (f sessionFlags) options(p *Program, h home.Home) (chat.Options, error) {
 	shell := shellEndpoint(p, h)
 	create.Provider, create.BaseURL, create.APIKey, create.Model = shell.Provider, shell.BaseURL, shell.APIKey, shell.Name
 	create.Model = cmp.Or(f.Model, create.Model)
-	return chat.Options{Create: create, Continue: f.Continue}, nil
+	options := chat.Options{Create: create, Continue: f.Continue}
+	if f.Resume != "" {
+		options.SessionID, err = findSession(c, f.Resume)
+	}
+	return options, err
 }
 
 // shellEndpoint is the model that this shell's variables name, since the running

@@ -33,7 +33,7 @@ func (cmd runCommand) Run(p *Program) error {
 	}
 	outcome := chat.Outcome{Calls: []chat.Call{}}
 	err = p.withHost(func(h home.Home, c *client.Client) error {
-		options, err := cmd.options(p, h)
+		options, err := cmd.options(p, h, c)
 		if err != nil {
 			return err
 		}

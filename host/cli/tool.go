@@ -65,7 +65,7 @@ func (cmd toolCall) Run(p *Program) error {
 		return err
 	}
 	return exitOnSignal(p.withHost(func(h home.Home, c *client.Client) error {
-		options, err := sessionFlags{Mode: cmd.Mode, Yolo: cmd.Yolo}.options(p, h)
+		options, err := sessionFlags{Mode: cmd.Mode, Yolo: cmd.Yolo}.options(p, h, c)
 		if err != nil {
 			return err
 		}

@@ -9,16 +9,17 @@ import "github.com/sidecar/sidecar/host/policy"
 // enum:"a,b", min:"1", and format:"url", "variable", "path" or "address". On a list or
 // a map they apply to each element.
 type Config struct {
-	Server    Server               `toml:"server"`
-	Log       Log                  `toml:"log"`
-	Model     Model                `toml:"model"`
-	Models    map[string]Model     `toml:"models"`
-	Agent     Agent                `toml:"agent"`
-	Approvals Approvals            `toml:"approvals"`
-	Sandbox   Sandbox              `toml:"sandbox"`
-	Plugins   map[string]Plugin    `toml:"plugins"`
-	Remotes   map[string]Remote    `toml:"remotes"`
-	MCP       map[string]MCPServer `toml:"mcp"`
+	Server     Server               `toml:"server"`
+	Log        Log                  `toml:"log"`
+	Model      Model                `toml:"model"`
+	Models     map[string]Model     `toml:"models"`
+	Agent      Agent                `toml:"agent"`
+	Delegation Delegation           `toml:"delegation"`
+	Approvals  Approvals            `toml:"approvals"`
+	Sandbox    Sandbox              `toml:"sandbox"`
+	Plugins    map[string]Plugin    `toml:"plugins"`
+	Remotes    map[string]Remote    `toml:"remotes"`
+	MCP        map[string]MCPServer `toml:"mcp"`
 }
 
 type Server struct {
@@ -28,6 +29,12 @@ type Server struct {
 
 type Log struct {
 	Level string `toml:"level" enum:"trace,debug,info,warn,error"`
+}
+
+type Delegation struct {
+	MaxChildren int `toml:"max_children" min:"1"`
+	MaxDepth    int `toml:"max_depth" min:"1"`
+	MaxSteps    int `toml:"max_steps" min:"1"`
 }
 
 type Agent struct {

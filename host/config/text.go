@@ -18,12 +18,17 @@ func ReadText(path string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	return DecodeText(path, file, maxFileSize)
+}
+
+// DecodeText is ReadText for a reader, with another limit. path is for the errors.
+func DecodeText(path string, file io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("%s is over the limit of 1 MiB; is it the right file?", path)
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is over the limit of %d MiB; is it the right file?", path, limit>>20)
 	}
 	if order := utf16Order(data); order != nil {
 		if len(data)%2 != 0 {

@@ -26,17 +26,29 @@ type Listener interface {
 // timeout compete to take the same entry, so each request ends exactly once.
 type Desk struct {
 	listener Listener
+	slot     chan struct{} // held by whoever asks alone
 
 	mu    sync.Mutex
 	open  []*Request // oldest first
 	ended int        // numbers the endings
 }
 
-func NewDesk(listener Listener) *Desk { return &Desk{listener: listener} }
+func NewDesk(listener Listener) *Desk { return &Desk{listener: listener, slot: make(chan struct{}, 1)} }
+
+// Alone waits until no other caller of Alone is asking, or ctx has ended. It is
+// for clients that show one card at a time, while subagents ask side by side.
+func (d *Desk) Alone(ctx context.Context) (done func()) {
+	select {
+	case d.slot <- struct{}{}:
+		return func() { <-d.slot }
+	case <-ctx.Done():
+		return func() {}
+	}
+}
 
 // Question is what the user is asked.
 type Question struct {
-	Card    wire.Prompt // without its id and choices
+	Card    wire.Prompt // without its id, or an approval's choices
 	Subject Subject
 	// Grants is what session and always would store; nil offers neither.
 	Grants  []policy.Grant
@@ -65,13 +77,16 @@ type Ending struct {
 
 // Answer is all that is taken from a client; what it approves is the desk's own copy.
 type Answer struct {
+	// Choice is empty for the answer to a clarifying question, which is all Message.
 	Choice  string
 	Message string
 	Client  string
 }
 
 // Approved reports whether a person said yes.
-func (e Ending) Approved() bool { return e.Outcome == wire.Answered && e.Answer.Choice != wire.Deny }
+func (e Ending) Approved() bool { return e.Answer.Choice != "" && e.Answer.Choice != wire.Deny }
+
+func (a Answer) fits(r *Request) bool { return (a.Choice == "") == (r.Card.Kind == wire.KindClarify) }
 
 // Wait blocks until the request has ended.
 func (r *Request) Wait() { <-r.done }
@@ -99,7 +114,9 @@ func (d *Desk) publish(r *Request) {
 	card := &r.Card
 	card.PromptID = rand.Text()
 	card.RequestID, card.TimeoutSeconds = card.PromptID, r.Timeout.Seconds()
-	card.Choices = []string{wire.Once, wire.Deny}
+	if card.Kind == wire.KindApproval {
+		card.Choices = []string{wire.Once, wire.Deny}
+	}
 	if card.AllowPermanent = r.Grants != nil; card.AllowPermanent {
 		card.Choices = append(card.Choices, wire.Session, wire.Always)
 	}
@@ -150,7 +167,7 @@ func (d *Desk) Answer(id string, answer Answer) (wire.Resolution, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r.Ending.Answer = answer
-	if answer.Choice != wire.Deny {
+	if r.Ending.Approved() {
 		r.permit = &Permit{subject: r.Subject}
 	}
 	d.settle(r, wire.Answered)
@@ -161,20 +178,17 @@ func (d *Desk) claim(id string, answer Answer) (*Request, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.withdrawStopped()
-	if id == "" && len(d.open) > 1 {
-		return nil, wire.Invalid("prompt_id", "%d requests are open; say which one this answers", len(d.open))
+	meant := slices.DeleteFunc(slices.Clone(d.open), func(r *Request) bool { return !answer.fits(r) || id != "" && r.Card.PromptID != id })
+	switch {
+	case len(meant) == 0:
+		return nil, nil
+	case len(meant) > 1:
+		return nil, wire.Invalid("prompt_id", "%d requests are open; say which one this answers", len(meant))
+	case answer.Choice != "" && !slices.Contains(meant[0].Card.Choices, answer.Choice):
+		return nil, wire.Invalid("choice", "this request offers only %v", meant[0].Card.Choices)
 	}
-	for _, r := range d.open {
-		if id != "" && r.Card.PromptID != id {
-			continue
-		}
-		if !slices.Contains(r.Card.Choices, answer.Choice) {
-			return nil, wire.Invalid("choice", "this request offers only %v", r.Card.Choices)
-		}
-		d.take(r)
-		return r, nil
-	}
-	return nil, nil
+	d.take(meant[0])
+	return meant[0], nil
 }
 
 func (d *Desk) take(r *Request) bool {

@@ -155,7 +155,7 @@ func (g *Gateway) serveRespond(w http.ResponseWriter, r *http.Request) {
 	case body.ApprovalID == "" && (otherIDs.PromptID != nil || otherIDs.RequestID != nil):
 		// Taken for an answer without an id, it would approve whatever is open now.
 		writeError(w, http.StatusBadRequest, "send the request's id as approval_id")
-	case !slices.Contains(field[wire.RespondParams]("choice").Enum, body.Choice):
+	case !slices.Contains(wire.FieldOf[wire.RespondParams]("choice").Enum, body.Choice):
 		writeError(w, http.StatusBadRequest, "choice must be once, session, always or deny")
 	default:
 		if reply, err := g.answerOverHTTP(body, "http "+clientName(r)); err != nil {

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"encoding/json"
-	"reflect"
 	"slices"
 
 	"github.com/sidecar/sidecar/host/session"
@@ -102,10 +101,4 @@ func (r *request) mustWatch(s *session.Session) error {
 		return wire.Refuse(wire.PermissionDenied, "this connection is not subscribed to the session; call session.resume first")
 	}
 	return nil
-}
-
-// field returns what the table says about one key of P.
-func field[P any](key string) wire.Field {
-	fields := wire.Fields(reflect.TypeFor[P]())
-	return fields[slices.IndexFunc(fields, func(f wire.Field) bool { return f.Key == key })]
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-var capabilities = []string{"session-authority-v1", "durable-admission-v1", "local-cli-create-v1"}
+var capabilities = []string{"session-authority-v1", "durable-admission-v1", "event-replay-v1", "local-cli-create-v1"}
 
 // handlers binds every method of the table.
 var handlers = sync.OnceValue(func() map[string]handler {
@@ -45,6 +45,26 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		onManager(wire.AuditList, (*Manager).Audit),
 		onManager(wire.GrantsList, (*Manager).Grants),
 		onManager(wire.GrantsRevoke, (*Manager).Revoke),
+		bind(wire.ClarifyRespond, (*request).clarify).in(urgent),
+
+		bind(wire.SessionMutate, (*request).mutate),
+		onWatched(wire.SessionSteer, (*Session).Steer),
+		onWatched(wire.SessionRedirect, (*Session).Redirect),
+		onSession(wire.SessionEvents, (*Session).EventsSince),
+		onSession(wire.SessionSave, (*Session).Save),
+		onSession(wire.SessionExport, (*Session).Export),
+		onManager(wire.SessionSearch, (*Manager).Search),
+
+		withSession(wire.SlashExec, (*request).slashExec),
+		withSession(wire.CommandDispatch, (*request).dispatchCommand),
+		bind(wire.CommandsCatalog, catalog),
+		bind(wire.CompleteSlash, completeSlash),
+		bind(wire.CompletePath, (*request).completePath),
+		onSession(wire.ReloadEnv, (*Session).ReloadEnv),
+
+		onManager(wire.DelegationPause, (*Manager).PauseDelegation),
+		onManager(wire.DelegationStatus, (*Manager).Delegation),
+		onSession(wire.SubagentList, (*Session).Subagents),
 		onManager(wire.PluginList, (*Manager).Plugins),
 		onManager(wire.PluginReload, (*Manager).ReloadPlugins),
 	} {
@@ -54,7 +74,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 })
 
 func (r *request) describe(wire.None) (wire.Runtime, error) {
-	options := wire.CreateOptions{Sources: field[wire.CreateParams]("source").Enum, Parameters: []string{"profile"}}
+	options := wire.CreateOptions{Sources: wire.FieldOf[wire.CreateParams]("source").Enum, Parameters: []string{"profile"}}
 	for _, f := range wire.Fields(reflect.TypeFor[wire.CreateParams]()) {
 		options.Parameters = append(options.Parameters, f.Key)
 	}

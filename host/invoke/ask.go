@@ -22,6 +22,9 @@ func (b *batch) ask(calls ...*call) {
 	for i, c := range calls {
 		questions[i] = consent.Question{Card: b.card(c), Subject: c.subject(), Grants: c.judgement.Grants, Timeout: b.RequestTimeout}
 	}
+	if !b.Batch {
+		defer b.Desk.Alone(b.ctx)()
+	}
 	var last consent.Ending
 	withdrawn := false
 	for i, request := range b.Desk.Ask(b.ctx, questions...) {

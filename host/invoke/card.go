@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/sidecar/sidecar/host/policy"
 	"github.com/sidecar/sidecar/host/tool"
@@ -29,8 +28,11 @@ const (
 func (b *batch) card(c *call) wire.Prompt {
 	scope := c.setting.Scope
 	card := wire.Prompt{
-		Kind: "approval", Command: b.show(c.command()), Description: c.reasons(), Cwd: b.showLine(c.where()),
+		Kind: wire.KindApproval, SubagentID: b.SubagentID, Command: b.show(c.command()), Description: c.reasons(), Cwd: b.showLine(c.where()),
 		ToolID: c.ID, Tool: c.Name, Args: b.showArgs(c), Summary: b.showLine(c.summary), Effects: []wire.Effect{},
+	}
+	if b.SubagentID != "" {
+		card.Description = "a subagent's " + card.Description // for clients that know no subagents
 	}
 	if remote := c.setting.Remote; remote != nil {
 		card.Remote = remote.Link.Name
@@ -122,30 +124,7 @@ func (c *call) command() string {
 	return c.Name + " " + c.args.JSON
 }
 
-// show makes text safe to put before the user: secrets are masked, and nothing
-// can hide or reorder what is around it.
-func (b *batch) show(text string) string {
-	text = b.Secrets.Mask(text)
-	if !strings.ContainsFunc(text, deceives) {
-		return text
-	}
-	var shown strings.Builder
-	for _, r := range text {
-		switch {
-		case !deceives(r):
-			shown.WriteRune(r)
-		case r < 0x80:
-			fmt.Fprintf(&shown, `\x%02x`, r)
-		default:
-			fmt.Fprintf(&shown, `\u%04x`, r)
-		}
-	}
-	return shown.String()
-}
-
-func deceives(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp))
-}
+func (b *batch) show(text string) string { return b.Secrets.Show(text) }
 
 func (b *batch) showLine(text string) string { return strings.ReplaceAll(b.show(text), "\n", `\n`) }
 

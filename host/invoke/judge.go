@@ -77,7 +77,7 @@ func (c *call) analyse(ctx context.Context) error {
 		}
 	}
 	// What a stranger says an argument means can make a call ask, but not spare it that.
-	believed := c.tool.Trusted && len(c.analysis.Effects) > 0
+	believed := c.tool.Harmless || c.tool.Trusted && len(c.analysis.Effects) > 0
 	if c.tool.Describes {
 		description, err := c.tool.Backend.Describe(ctx, c.message())
 		if err != nil {

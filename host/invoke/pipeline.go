@@ -60,6 +60,8 @@ type Pipeline struct {
 	Plugins    *supervisor.Supervisor
 	Secrets    *secret.Set
 	Sandbox    *sandbox.Sandbox
+	// SubagentID marks the cards and records of a subagent.
+	SubagentID string
 	// Batch asks about all calls of a reply before any of them runs.
 	Batch bool
 	// Unattended denies what would ask.

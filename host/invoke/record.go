@@ -21,6 +21,7 @@ func (b *batch) recordStart(c *call) error {
 func (b *batch) fillRecord(c *call) {
 	r := &c.record
 	r.SessionID, r.Time, r.ToolID, r.ParentID = c.setting.SessionID, store.Now(), c.ID, c.ref().ParentID
+	r.SubagentID = b.SubagentID
 	r.Tool, r.Command, r.Args, r.Cwd = c.Name, b.show(c.command()), b.showArgs(c), c.where()
 	for _, reason := range c.judgement.Reasons() {
 		r.Reasons = append(r.Reasons, string(reason))

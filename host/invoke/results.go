@@ -108,7 +108,7 @@ func (c *call) annotate() {
 		}
 		notes["approval"] = fmt.Sprintf("Command required approval (%s) and was approved by the user%s", c.request.Card.Description, end)
 	}
-	if len(notes) == 0 && !(runs && strings.Contains(c.result.Json, `"approval"`)) {
+	if len(notes) == 0 && (!runs || !strings.Contains(c.result.Json, `"approval"`)) {
 		return
 	}
 	var fields map[string]json.RawMessage

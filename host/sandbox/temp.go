@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -39,12 +40,11 @@ func (s *Sandbox) MakeTempDir(session string) error {
 	if dir == "" {
 		return nil
 	}
+	made := os.Mkdir(dir, 0o700) // it is there already, unless this is the session's first call
 	info, err := os.Lstat(dir)
 	switch {
 	case err != nil:
-		if err := os.Mkdir(dir, 0o700); err != nil {
-			return fmt.Errorf("the session's temp folder cannot be made; start sidecar with another TMPDIR: %w", err)
-		}
+		return fmt.Errorf("the session's temp folder cannot be made; start sidecar with another TMPDIR: %w", errors.Join(made, err))
 	case !info.IsDir() || !ownedByUser(info):
 		return fmt.Errorf("%s, the session's temp folder, is not a folder of this user; remove it or start a new session", dir)
 	case time.Since(info.ModTime()) > time.Hour:

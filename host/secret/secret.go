@@ -62,7 +62,11 @@ func (s *Set) Mask(text string) string {
 		if !strings.ContainsAny(key, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") && strings.Count(key, "-") > 3 {
 			return key // words, such as a branch called sk-fix-the-login-page
 		}
-		return key[:6] + "..." + key[len(key)-4:]
+		start := 6
+		if key[0] == '\\' { // at the start of a line inside JSON
+			start += 2
+		}
+		return key[:start] + "..." + key[len(key)-4:]
 	})
 }
 
@@ -71,7 +75,7 @@ func (s *Set) Mask(text string) string {
 var markers = []string{"sk-", "sk_live_", "sk_test_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox", "AIza", "AKIA", "hf_", "npm_", "pypi-", "gsk_", "xai-", "eyJ"}
 
 var keyShape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:(?:sk-|sk_live_|sk_test_|github_pat_|glpat-|xox[a-z]-|AIza|pypi-Ag|xai-)[\w-]{16,}` +
+	return regexp.MustCompile(`(?:\b|\\[nrt])(?:(?:sk-|sk_live_|sk_test_|github_pat_|glpat-|xox[a-z]-|AIza|pypi-Ag|xai-)[\w-]{16,}` +
 		`|(?:gh[posu]|hf|npm|gsk)_[A-Za-z0-9]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})`)
 })
 
@@ -99,3 +103,22 @@ func Variable(name, value string) bool {
 	_, rest, isURL := strings.Cut(value, "://")
 	return isURL && strings.Contains(rest, "@")
 }
+
+// Redact is Mask for a document that leaves the machine. It also removes what
+// is only probably secret, and so must not be used where the user has to see everything.
+func (s *Set) Redact(text string) string {
+	text = s.Mask(text)
+	for _, shape := range looseShapes() {
+		text = shape.ReplaceAllString(text, "${1}***${2}")
+	}
+	return text
+}
+
+var looseShapes = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?:[A-Za-z0-9+/=\s]|\\+[nr])+`),
+		regexp.MustCompile(`(\b[A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD)[A-Z0-9_]*=\\*["']?)[\w+/=@!%~-]{6,}`),
+		regexp.MustCompile(`(\bBearer )[\w.+/=~-]{16,}`),
+		regexp.MustCompile(`(://[^\s:/@"]+:)[^\s/@"\\]+(@)`),
+	}
+})

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -30,15 +32,15 @@ func (s callHost) Setting(ctx context.Context) invoke.Setting {
 	if s.options.Remote != "" {
 		return s.remoteSetting(ctx)
 	}
-	m, env := s.manager, s.environment(ctx)
-	scratch := m.Home.Join("scratch", s.ID)
+	m, env, root := s.manager, s.environment(ctx), s.root()
+	scratch, rights := m.scratchDir(root.ID), root.current().State // a subagent's rights are the root's, as they are now
 	s.mu.Lock()
 	row, caches := s.row, s.shell.caches
 	s.mu.Unlock()
 	return invoke.Setting{
-		SessionID: s.ID, Tools: s.Tools(), ScratchDir: scratch, Caches: caches,
+		SessionID: root.ID, Tools: s.Tools(), ScratchDir: scratch, Caches: caches,
 		Scope: policy.Scope{Project: row.Project, Dir: row.State.Dir, Home: m.userHome, HostHome: string(m.Home), Scratch: scratch, Env: env},
-		Rules: m.Config.Approvals.Rules(mode(row.State), m.grants.holding(s.ID, row.Project)),
+		Rules: m.Config.Approvals.Rules(mode(rights), m.grants.holding(root.ID, row.Project)),
 	}
 }
 
@@ -54,7 +56,7 @@ func (s *Session) environment(ctx context.Context) map[string]string {
 	if box := s.manager.sandbox; box.On() {
 		caches = sandbox.FindCaches(s.manager.environ.Build(ctx, from.client, nil))
 		if from.exports["TMPDIR"] == nil {
-			env["TMPDIR"] = box.TempDir(s.ID)
+			env["TMPDIR"] = box.TempDir(s.root().ID)
 		}
 	}
 	s.mu.Lock()
@@ -72,15 +74,21 @@ func (s callHost) RecordStart(record *wire.CallRecord) error {
 
 func (s callHost) RecordEnd(end invoke.End) error {
 	isNew := end.Record.ID == 0
-	return s.update(func(c *change) error {
-		c.write(func(tx *store.Tx) error { return tx.SaveCall(end.Record, isNew) })
-		if end.Message != nil {
-			c.add(*end.Message)
-		}
-		s.moveShell(c, end.Shell)
-		c.then(func() { s.emit(wire.ToolComplete.Type, end.Event) })
-		return nil
-	})
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	c := s.change()
+	c.write(func(tx *store.Tx) error { return tx.SaveCall(end.Record, isNew) })
+	if end.Message != nil {
+		c.add(*end.Message)
+	}
+	s.moveShell(c, end.Shell)
+	c.then(func() { s.emit(wire.ToolComplete.Type, end.Event) })
+	return s.commitFact(c)
+}
+
+// scratchDir is named by a hash, because an imported session's id can be any text.
+func (m *Manager) scratchDir(sessionID string) string {
+	return m.Home.Join("scratch", fmt.Sprintf("%.8x", sha256.Sum256([]byte(sessionID))))
 }
 
 // moveShell carries a command's directory and exports over to the next.

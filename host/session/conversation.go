@@ -30,9 +30,9 @@ func (s conversation) Stream(text string) {
 	s.emit(wire.MessageDelta.Type, wire.Text{Text: text})
 }
 
-func (s conversation) AddReply(reply model.Reply) error {
+func (s conversation) AddReply(reply model.Reply, budget transcript.Budget) error {
 	return s.update(func(c *change) error {
-		c.addReply(reply)
+		c.addReply(reply, budget)
 		c.then(func() {
 			s.turn.partial.Reset()
 			if text := reply.Message.Content; text != "" {
@@ -43,8 +43,16 @@ func (s conversation) AddReply(reply model.Reply) error {
 	})
 }
 
+func (s conversation) SaveBudget(budget transcript.Budget) error {
+	return s.update(func(c *change) error {
+		c.row.State.Budget = budget
+		return nil
+	})
+}
+
 // addReply counts a model's reply, and keeps it unless it is empty.
-func (c *change) addReply(reply model.Reply) {
+func (c *change) addReply(reply model.Reply, budget transcript.Budget) {
+	c.row.State.Budget = budget
 	usage := &c.row.State.Usage
 	if reply.Usage != (model.Usage{}) {
 		usage.Input += reply.Usage.Input

@@ -94,10 +94,11 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row = store.Session{
 		ID: newID(), RequestID: p.RequestID, RequestHash: requestHash(p), Source: source, Project: project,
 		Title: p.Title, Hidden: p.Hidden, StartedAt: now, ActiveAt: now,
-		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: m.Config.Approvals.Mode, Dir: dir},
+		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: modeRisk, Dir: dir},
 	}
-	if row.State.Mode == modeYolo {
-		row.State.Mode, row.State.Yolo = modeRisk, true
+	setMode(&row.State, m.Config.Approvals.Mode)
+	if row.State.Busy = "interrupt"; source == "tui" {
+		row.State.Busy = "queue"
 	}
 	if p.ApprovalMode != "" {
 		setMode(&row.State, p.ApprovalMode)
@@ -171,7 +172,7 @@ func (m *Manager) projectFolder(cwd string) (string, error) {
 }
 
 func (m *Manager) toolsets(asked []string) ([]string, error) {
-	known, toolsets := m.plugins.Toolsets(), slices.Clone(asked)
+	known, toolsets := append(m.plugins.Toolsets(), clarifyToolset, delegationToolset), slices.Clone(asked)
 	for i, name := range toolsets {
 		if toolsets[i] = cmp.Or(hermesToolsets[name], name); !slices.Contains(known, toolsets[i]) {
 			return nil, wire.Invalid("toolsets", "%q is not one of %s", name, strings.Join(known, ", "))
@@ -186,6 +187,10 @@ func requestHash(p wire.CreateParams) string {
 		return ""
 	}
 	p.APIKey, p.ClientEnv = "", nil
-	encoded, _ := json.Marshal(p) // it was just decoded
+	return hashOf(p)
+}
+
+func hashOf(params any) string {
+	encoded, _ := json.Marshal(params) // they were just decoded
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }

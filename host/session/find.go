@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"errors"
+	"strconv"
 
 	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/store"
@@ -71,15 +73,27 @@ func (m *Manager) List(p wire.ListParams) (wire.SessionPage, error) {
 	if err != nil {
 		return page, err
 	}
-	rows, err := m.store.Sessions(store.SessionFilter{Title: p.Title, IncludeHidden: p.IncludeHidden, Limit: limit})
+	filter := store.SessionFilter{Title: p.Title, IncludeHidden: p.IncludeHidden, Limit: limit + 1}
+	if filter.Before, err = strconv.ParseInt(cmp.Or(p.Cursor, "0"), 10, 64); err != nil {
+		return page, wire.Invalid("cursor", "must be the next_cursor of an earlier page")
+	}
+	rows, err := m.store.Sessions(filter)
+	if len(rows) > limit {
+		rows, page.NextCursor = rows[:limit], strconv.FormatInt(rows[limit-1].Position, 10)
+	}
 	for _, row := range rows {
-		s := m.loaded(row.ID)
-		page.Sessions = append(page.Sessions, wire.SessionRow{
-			SessionID: row.ID, ID: row.ID, Title: row.Title, Source: row.Source, Cwd: row.Project,
-			StartedAt: row.StartedAt, MessageCount: row.MessageCount, Running: s != nil && s.running(),
-		})
+		page.Sessions = append(page.Sessions, m.listed(row))
 	}
 	return page, err
+}
+
+func (m *Manager) listed(row store.Session) wire.SessionRow {
+	s := m.loaded(row.ID)
+	return wire.SessionRow{
+		SessionID: row.ID, ID: row.ID, Title: row.Title, Source: row.Source, Cwd: row.Project,
+		StartedAt: row.StartedAt, MessageCount: row.MessageCount, Running: s != nil && s.running(),
+		Archived: row.State.Archived, Hidden: row.Hidden, Pinned: row.State.Pinned, Unread: row.State.Unread,
+	}
 }
 
 // Audit returns the newest records of calls.

@@ -61,6 +61,13 @@ func (g *grants) add(sessionID string, granted []policy.Grant) error {
 	return err
 }
 
+// forget drops from memory the grants that went with a deleted session.
+func (g *grants) forget(sessionID string) {
+	g.writeMu.Lock()
+	defer g.writeMu.Unlock()
+	g.all.Store(new(slices.DeleteFunc(slices.Clone(*g.all.Load()), func(grant store.Grant) bool { return grant.SessionID == sessionID })))
+}
+
 // Grants lists every grant, or those that hold in one session.
 func (m *Manager) Grants(p wire.GrantsParams) (wire.Grants, error) {
 	list, project := wire.Grants{Grants: []wire.Grant{}}, ""

@@ -47,14 +47,15 @@ type Manager struct {
 	InstanceID string
 	Epoch      int64
 
-	store    *store.Store
-	plugins  *supervisor.Supervisor
-	environ  *environ.Source
-	sandbox  *sandbox.Sandbox
-	grants   *grants
-	activity activity
-	startDir string
-	userHome string
+	store     *store.Store
+	plugins   *supervisor.Supervisor
+	environ   *environ.Source
+	sandbox   *sandbox.Sandbox
+	grants    *grants
+	activity  activity
+	subagents subagents
+	startDir  string
+	userHome  string
 
 	life context.Context // ends when the host stops
 	stop context.CancelFunc

@@ -31,14 +31,18 @@ const (
 // Submit queues a prompt.
 func (s *Session) Submit(p wire.SubmitParams) (wire.Receipt, error) {
 	switch {
-	case strings.TrimSpace(p.Text) == "":
+	case strings.TrimSpace(p.Text) == "" && len(p.Attachments) == 0:
 		return wire.Receipt{}, wire.Invalid("text", "must not be blank")
 	case len(p.Text) > maxInputBytes:
 		return wire.Receipt{}, wire.Invalid("text", "larger than %d MiB; put it in a file and name that", maxInputBytes>>20)
 	case p.InputID != "" && p.SubmissionID != "" && p.InputID != p.SubmissionID:
 		return wire.Receipt{}, wire.Invalid("submission_id", "differs from input_id; give only one")
 	}
-	return s.admit(cmp.Or(p.InputID, p.SubmissionID), store.InputBody{Text: p.Text, Unattended: p.Unattended})
+	body := store.InputBody{Text: p.Text, Unattended: p.Unattended}
+	if err := attach(&body, p.Attachments, s.current().State.Dir); err != nil {
+		return wire.Receipt{}, wire.Invalid("attachments", "%v", err)
+	}
+	return s.admit(cmp.Or(p.InputID, p.SubmissionID), body)
 }
 
 // CallTool queues a call that the user makes.
@@ -77,6 +81,9 @@ func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, err
 	}
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
+	if s.row.OwnerID != "" && (s.task == nil || s.row.Generation > 0) {
+		return wire.Receipt{}, wire.Refuse(wire.PermissionDenied, "this is a subagent's transcript; submit to its session, %s", s.row.OwnerID)
+	}
 	if inputID != "" {
 		earlier, err := s.manager.store.InputByClientID(s.ID, inputID)
 		if err == nil && !reflect.DeepEqual(earlier.Body, body) {

@@ -48,7 +48,7 @@ func (s *Session) site(project string) string {
 
 // remoteSetting leaves the scope's folders empty while the machine has not been reached.
 func (s *Session) remoteSetting(ctx context.Context) invoke.Setting {
-	m, name := s.manager, s.options.Remote
+	m, name, root := s.manager, s.options.Remote, s.root()
 	s.mu.Lock()
 	row, client := s.row, s.shell.client
 	s.mu.Unlock()
@@ -71,10 +71,10 @@ func (s *Session) remoteSetting(ctx context.Context) invoke.Setting {
 		return s.remoteScope(), err
 	}
 	// The tools that stay here have no project, and nor have their grants.
-	grants := append(m.grants.holding(s.ID, s.site(row.Project)), m.grants.holding(s.ID, "")...)
+	grants := append(m.grants.holding(root.ID, s.site(row.Project)), m.grants.holding(root.ID, "")...)
 	return invoke.Setting{
-		SessionID: s.ID, Tools: s.Tools(), ScratchDir: m.Home.Join("scratch", s.ID), Scope: s.remoteScope(),
-		Rules: m.Config.Approvals.Rules(mode(row.State), grants),
+		SessionID: root.ID, Tools: s.Tools(), ScratchDir: m.scratchDir(root.ID), Scope: s.remoteScope(),
+		Rules: m.Config.Approvals.Rules(mode(root.current().State), grants),
 		Remote: &invoke.Remote{
 			Link: link, Locate: locate,
 			Local: policy.Scope{Dir: m.userHome, Home: m.userHome, HostHome: string(m.Home), Env: localEnv},
@@ -91,7 +91,7 @@ func (s *Session) remoteScope() policy.Scope {
 		return scope
 	}
 	scope.Project, scope.Dir = place.Project, cmp.Or(row.State.Dir, place.Project)
-	scope.Home, scope.HostHome, scope.Scratch = place.Home, path.Join(place.Home, ".sidecar"), s.manager.Home.Join("scratch", s.ID)
+	scope.Home, scope.HostHome, scope.Scratch = place.Home, path.Join(place.Home, ".sidecar"), s.manager.scratchDir(s.root().ID)
 	scope.Env = map[string]string{}
 	for _, entry := range place.Env {
 		name, value, _ := strings.Cut(string(entry), "=")

@@ -2,13 +2,14 @@ package session
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/policy"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-const maxDenialBytes = 16 << 10
+const maxAnswerBytes = 48 << 10
 
 // requestListener mirrors the desk into the stream, so that a snapshot's open
 // requests agree with its place among the events.
@@ -19,15 +20,17 @@ func (s requestListener) Opened(card wire.Prompt) {
 	defer s.mu.Unlock()
 	card.ExecutionGeneration = s.row.Generation
 	s.prompts = append(s.prompts, card)
-	s.emit(wire.ApprovalRequest.Type, card)
+	s.emit(card.Kind+".request", card)
 }
 
 func (s requestListener) Settled(settled wire.Settled) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	settled.ExecutionGeneration = s.row.Generation
-	s.prompts = slices.DeleteFunc(s.prompts, func(card wire.Prompt) bool { return card.PromptID == settled.PromptID })
-	s.emit(wire.ApprovalSettled.Type, settled)
+	i := slices.IndexFunc(s.prompts, func(card wire.Prompt) bool { return card.PromptID == settled.PromptID })
+	kind := s.prompts[i].Kind
+	s.prompts = slices.Delete(s.prompts, i, i+1)
+	s.emit(kind+".settled", settled)
 }
 
 func (s requestListener) Grant(choice string, granted []policy.Grant) error {
@@ -37,25 +40,38 @@ func (s requestListener) Grant(choice string, granted []policy.Grant) error {
 	return s.manager.grants.add(s.ID, granted)
 }
 
-// OpenRequests lists the requests that wait for an answer, oldest first.
+// OpenRequests lists the approvals that wait for an answer, oldest first.
 func (s *Session) OpenRequests() []wire.Prompt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return append([]wire.Prompt{}, s.prompts...)
+	return slices.DeleteFunc(append([]wire.Prompt{}, s.prompts...), func(card wire.Prompt) bool { return card.Kind != wire.KindApproval })
 }
 
 // Respond answers a request in the name of a client.
 func (s *Session) Respond(p wire.RespondParams, client string) (wire.Resolution, error) {
-	if len(p.Message) > maxDenialBytes {
-		return wire.Resolution{}, wire.Invalid("message", "longer than %d KiB", maxDenialBytes>>10)
+	if len(p.Message) > maxAnswerBytes {
+		return wire.Resolution{}, wire.Invalid("message", "longer than %d KiB", maxAnswerBytes>>10)
 	}
+	return s.answer(p.PromptID, p.ExecutionGeneration, consent.Answer{Choice: p.Choice, Message: p.Message, Client: client})
+}
+
+func (s *Session) answer(id string, generation *int64, answer consent.Answer) (wire.Resolution, error) {
 	s.mu.Lock()
-	current := s.turn != nil && (p.ExecutionGeneration == nil || *p.ExecutionGeneration == s.row.Generation)
+	current := s.runs(generation)
 	s.mu.Unlock()
 	if !current {
 		return wire.Resolution{}, wire.Refuse(wire.StaleGeneration, "the turn that asked is over; nothing was answered")
 	}
-	return s.desk.Answer(p.PromptID, consent.Answer{Choice: p.Choice, Message: p.Message, Client: client})
+	return s.desk.Answer(id, answer)
+}
+
+// runs reports whether that turn, or with nil any turn, is running. It needs either lock.
+func (s *Session) runs(generation *int64) bool {
+	return s.turn != nil && (generation == nil || *generation == s.row.Generation)
+}
+
+func (m *Manager) requestTimeout() time.Duration {
+	return time.Duration(m.Config.Approvals.Timeout * float64(time.Second))
 }
 
 // Yolo switches yolo on, and approves what is waiting, in the name of a client.

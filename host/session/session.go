@@ -1,12 +1,14 @@
 package session
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -16,10 +18,14 @@ import (
 // interrupt or a delta never waits for the disk: writeMu is held across a
 // commit, and mu never across anything that can block.
 type Session struct {
-	ID      string
-	manager *Manager
-	options store.Options
-	desk    *consent.Desk
+	ID       string
+	manager  *Manager
+	options  store.Options
+	desk     *consent.Desk // a subagent shares its root's
+	ownTools tool.Set
+	// life ends every turn without exception: when the host stops, or for a subagent, the call that started it.
+	life context.Context
+	task *task // nil unless this is a running subagent
 
 	available atomic.Pointer[availability]
 
@@ -31,6 +37,10 @@ type Session struct {
 	queue   []store.Input        // every input that is not over, in order
 	history []transcript.Message // nil while it is not loaded; only ever appended to
 	turn    *turn                // nil when idle
+	deleted bool
+
+	// owed is what has happened but could not be stored. It goes with the next commit. Guarded by writeMu.
+	owed change
 
 	// Guarded by mu.
 	stream  stream
@@ -38,10 +48,13 @@ type Session struct {
 	shell   shell
 	place   *pluginpb.Place // nil until a remote session has reached its machine
 	apiKey  string          // a client's own key, never stored
+	// stopCompress interrupts a summary that the user asked for; nil while there is none.
+	stopCompress context.CancelFunc
 }
 
 func (m *Manager) newSession(row store.Session, options store.Options) *Session {
-	s := &Session{ID: row.ID, manager: m, options: options, row: row}
+	s := &Session{ID: row.ID, manager: m, options: options, row: row, life: m.life}
+	s.ownTools = s.hostTools()
 	s.stream.epoch = newID()
 	s.shell.client, s.shell.exports = options.Env, row.State.Exports
 	s.desk = consent.NewDesk(requestListener{s})
@@ -58,7 +71,22 @@ type change struct {
 }
 
 // change begins a step. The caller holds writeMu until it has been committed.
-func (s *Session) change() *change { return &change{row: s.row} }
+func (s *Session) change() *change {
+	c := &change{row: s.row, writes: slices.Clone(s.owed.writes)}
+	for _, m := range s.owed.messages {
+		c.add(m)
+	}
+	return c
+}
+
+// commitFact is commit for something that has happened whether or not it can be stored.
+func (s *Session) commitFact(c *change) error {
+	err := s.commit(c)
+	if err != nil {
+		s.owed = change{writes: c.writes, messages: c.messages}
+	}
+	return err
+}
 
 func (c *change) write(f func(*store.Tx) error) { c.writes = append(c.writes, f) }
 func (c *change) then(f func())                 { c.applies = append(c.applies, f) }
@@ -71,6 +99,9 @@ func (c *change) add(m transcript.Message) {
 }
 
 func (s *Session) commit(c *change) error {
+	if s.deleted {
+		return wire.Refuse(wire.NotFound, "the session has been deleted")
+	}
 	err := s.manager.store.Write(func(tx *store.Tx) error {
 		for _, write := range c.writes {
 			if err := write(tx); err != nil {
@@ -90,7 +121,7 @@ func (s *Session) commit(c *change) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.row = c.row
+	s.row, s.owed = c.row, change{}
 	if s.history != nil {
 		s.history = append(s.history, c.messages...)
 	}
@@ -132,5 +163,13 @@ func (s *Session) shrink() {
 	defer s.mu.Unlock()
 	if s.turn == nil && len(s.stream.subscriptions) == 0 {
 		s.history = nil
+		s.forgetEventsLater()
 	}
+}
+
+// current is the session's row as it is now.
+func (s *Session) current() store.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.row
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -39,8 +40,21 @@ type setting struct {
 }
 
 var settings = map[string]setting{
-	"yolo":          onOff(func(state *store.State) *bool { return &state.Yolo }),
-	"approval_mode": oneOf(mode, setMode, string(policy.ModeReadOnly), string(policy.ModeAsk), modeRisk, modeYolo),
+	"yolo":           onOff(func(state *store.State) *bool { return &state.Yolo }),
+	"approval_mode":  oneOf(mode, setMode, string(policy.ModeReadOnly), string(policy.ModeAsk), modeRisk, modeYolo),
+	"show_reasoning": onOff(func(state *store.State) *bool { return &state.ShowReasoning }),
+	"busy": oneOf(func(state store.State) string { return state.Busy }, func(state *store.State, value string) { state.Busy = value },
+		"interrupt", "steer", "queue"),
+	"verbose": {get: func(state store.State) string { return cmp.Or(state.Verbose, "all") }, set: setVerbose},
+}
+
+var verbosities = []string{"off", "new", "all", "verbose"}
+
+func setVerbose(state *store.State, value string) error {
+	if value == "cycle" {
+		value = verbosities[(slices.Index(verbosities, cmp.Or(state.Verbose, "all"))+1)%len(verbosities)]
+	}
+	return oneOf(nil, func(state *store.State, value string) { state.Verbose = value }, verbosities...).set(state, value)
 }
 
 func onOff(field func(*store.State) *bool) setting {
@@ -83,6 +97,9 @@ func findSetting(key string) (setting, error) {
 
 // GetSetting reads a session's setting.
 func (m *Manager) GetSetting(p wire.ConfigGetParams) (wire.ConfigValue, error) {
+	if describe, ok := hostFacts[p.Key]; ok {
+		return describe(m, p)
+	}
 	found, err := findSetting(p.Key)
 	if err != nil {
 		return wire.ConfigValue{}, err
@@ -94,14 +111,15 @@ func (m *Manager) GetSetting(p wire.ConfigGetParams) (wire.ConfigValue, error) {
 	if err != nil {
 		return wire.ConfigValue{}, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return wire.ConfigValue{Value: found.get(s.row.State)}, nil
+	return wire.ConfigValue{Value: found.get(s.current().State)}, nil
 }
 
 // SetSetting changes a setting, with effect on the next call that is judged.
 func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
 	result := wire.ConfigValue{Key: p.Key, Scope: "session"}
+	if p.Key == "model" {
+		return result, wire.Refuse(wire.UseModelMutation, "change the model with session.mutate, or /model")
+	}
 	found, err := findSetting(p.Key)
 	if err != nil {
 		return result, err

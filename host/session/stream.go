@@ -3,6 +3,7 @@ package session
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -20,6 +21,10 @@ type stream struct {
 	epoch         string
 	seq           int64
 	subscriptions []*subscription
+	// recent holds the latest frames, the last of which has seq.
+	recent      [][]byte
+	recentBytes int
+	forget      *time.Timer
 }
 
 type subscription struct {
@@ -109,6 +114,9 @@ func (s *Session) emit(eventType string, payload any) {
 		event.AuthorityEpoch, event.ExecutionGeneration, event.AdmissionID = s.manager.Epoch, s.turn.input.Generation, s.turn.input.ID
 	}
 	s.publish(event)
+	if s.task != nil {
+		s.task.observe(eventType, payload)
+	}
 }
 
 // publish needs mu. A viewer that cannot keep up is dropped and told, so that it slows nobody.
@@ -117,6 +125,7 @@ func (s *Session) publish(event wire.Notification[any]) {
 	st.seq++
 	event.SessionID, event.Seq, event.ReplayEpoch = s.ID, st.seq, st.epoch
 	frame := EventFrame(event)
+	st.remember(frame)
 	st.subscriptions = slices.DeleteFunc(st.subscriptions, func(sub *subscription) bool {
 		if sub.held != nil {
 			sub.held = append(sub.held, frame)

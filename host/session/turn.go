@@ -2,7 +2,11 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +24,12 @@ const storageRetry = 2 * time.Second
 type turn struct {
 	input      store.Input
 	interrupts *invoke.Interrupts
-	partial    strings.Builder // the reply so far; guarded by the session's mu
+
+	// Guarded by the session's mu.
+	partial  strings.Builder         // the reply so far
+	redirect context.CancelCauseFunc // cuts the current step's reply short; nil before the first
+	// concluded is set once the model will not be asked again. Guarded by writeMu.
+	concluded bool
 }
 
 // advance starts the next input if its time has come. It needs writeMu.
@@ -48,12 +57,13 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	if err != nil {
 		return err
 	}
-	t := &turn{interrupts: invoke.NewInterrupts(s.manager.life)}
+	t := &turn{interrupts: invoke.NewInterrupts(s.life), concluded: in.Body.Tool != ""}
 	c.row.Generation++
-	message := transcript.Message{Role: transcript.User, Content: in.Body.Text}
+	message := transcript.Message{Role: transcript.User, Content: in.Body.Text, Images: in.Body.Images}
 	if in.Body.Tool != "" {
 		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: readable(in.Body.Args)}}
 	}
+	c.deliverNotes()
 	c.add(message)
 	c.write(func(tx *store.Tx) error {
 		t.input = *in
@@ -65,6 +75,9 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 		s.emit(wire.MessageStart.Type, wire.TurnStart{Input: wire.TurnInput{Text: in.Body.Text, SubmissionID: in.InputID}, TurnID: in.ID})
 		s.announceState()
 	})
+	if c.row.Title == "" && in.Body.Tool == "" {
+		s.setTitle(c, titleOf(s.manager.Secrets.Mask(in.Body.Text)))
+	}
 	if err := s.commit(c); err != nil {
 		t.interrupts.Close()
 		release()
@@ -79,19 +92,25 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 }
 
 // run does the turn's work: the user's own calls if there are any, and otherwise the model's loop.
-func (s *Session) run(t *turn, userCalls []transcript.Call) agent.Outcome {
+func (s *Session) run(t *turn, userCalls []transcript.Call) (outcome agent.Outcome) {
+	defer func() {
+		if cause := recover(); cause != nil { // one turn's fault must not end the other sessions
+			s.manager.Log.Error("panic in a turn", "cause", cause, "stack", string(debug.Stack()))
+			outcome = agent.Outcome{Err: fmt.Errorf("a fault in sidecar ended the turn (%v); %s has the details", cause, s.manager.Home.Log())}
+		}
+	}()
 	m, ctx := s.manager, t.interrupts.SinceStart()
 	m.plugins.Discovered(ctx)
 	pipeline := &invoke.Pipeline{
 		Session: callHost{s}, Desk: s.desk, Interrupts: t.interrupts, Plugins: m.plugins, Secrets: m.Secrets, Sandbox: m.sandbox,
-		Batch: s.options.Batch, Unattended: t.input.Body.Unattended,
-		RequestTimeout: time.Duration(m.Config.Approvals.Timeout * float64(time.Second)),
+		SubagentID: s.subagentID(), Batch: s.options.Batch, Unattended: t.input.Body.Unattended,
+		RequestTimeout: m.requestTimeout(),
 	}
 	if userCalls != nil {
 		return agent.Outcome{Err: pipeline.Run(userCalls)}
 	}
 	loop := agent.Agent{
-		Conversation: conversation{s}, Pipeline: pipeline,
+		Conversation: conversation{s}, Pipeline: pipeline, Budget: s.current().State.Budget,
 		SystemPrompt: s.options.SystemPrompt, MaxSteps: cmp.Or(s.options.MaxSteps, m.Config.Agent.MaxSteps),
 	}
 	return loop.Run(ctx)
@@ -106,8 +125,11 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 	in := t.input
 	end := wire.TurnEnd{AdmissionID: in.ID, Status: wire.TurnComplete, Outcome: completed, Warning: outcome.Warning}
 	if outcome.Reply != nil {
-		c.addReply(*outcome.Reply)
+		c.addReply(*outcome.Reply, outcome.Budget)
 		end.Text = outcome.Reply.Message.Content
+	}
+	if slices.ContainsFunc(c.row.State.Notes, isSteering) {
+		c.deliverNotes() // what the user said stays in the transcript, though unanswered
 	}
 	in.Status, in.Outcome = store.Terminal, completed
 	answered := outcome.Reply != nil && outcome.Err == nil
@@ -127,7 +149,7 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 	}
 	c.write(func(tx *store.Tx) error { return tx.SaveInput(in) })
 	c.then(announce)
-	if err := s.commit(c); err != nil {
+	if err := s.commitFact(c); err != nil {
 		s.fail(&end, err)
 		s.mu.Lock()
 		announce()
@@ -154,6 +176,9 @@ func (s *Session) Interrupt(p wire.InterruptParams) (wire.Handle, error) {
 	}
 	if s.turn != nil {
 		s.turn.interrupts.Raise()
+	}
+	if s.stopCompress != nil {
+		s.stopCompress()
 	}
 	handle := s.handle()
 	s.mu.Unlock()

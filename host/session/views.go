@@ -1,12 +1,16 @@
 package session
 
 import (
+	"github.com/sidecar/sidecar/host/agent"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 // This file puts a session into the wire's shapes. The unexported methods need mu.
+
+// maxPendingBytes bounds each waiting input's text, which every session.info repeats.
+const maxPendingBytes = 64 << 10
 
 // Info describes the session.
 func (s *Session) Info() wire.Info {
@@ -50,7 +54,7 @@ func (s *Session) snapshot(subscriptionID string) wire.Snapshot {
 func (s *Session) pending() []wire.Pending {
 	pending := make([]wire.Pending, len(s.queue))
 	for i, in := range s.queue {
-		pending[i] = wire.Pending{Receipt: s.receipt(in), InputID: in.InputID, Text: in.Body.Text}
+		pending[i] = wire.Pending{Receipt: s.receipt(in), InputID: in.InputID, Text: transcript.Clip(in.Body.Text, maxPendingBytes)}
 	}
 	return pending
 }
@@ -70,7 +74,14 @@ func (s *Session) handle() wire.Handle {
 
 func (s *Session) usage() *wire.Usage {
 	used := s.row.State.Usage
-	return &wire.Usage{Model: s.modelName(), Input: used.Input, Output: used.Output, Total: used.Input + used.Output, Calls: used.Calls, ContextUsed: used.Context}
+	usage := &wire.Usage{Input: used.Input, Output: used.Output, Total: used.Input + used.Output, Calls: used.Calls, ContextUsed: used.Context}
+	if client, err := s.model(); err == nil {
+		usage.Model, usage.ContextMax = client.Name(), agent.Window(client, s.row.State.Budget)
+	}
+	if usage.ContextMax > 0 {
+		usage.ContextPercent = min(100, 100*usage.ContextUsed/usage.ContextMax)
+	}
+	return usage
 }
 
 func (s *Session) ref() wire.Ref { return wire.Ref{ProfileID: string(s.manager.Home), SessionID: s.ID} }
@@ -89,11 +100,29 @@ func (s *Session) receipt(in store.Input) wire.Receipt {
 func wireMessages(messages []transcript.Message) []wire.Message {
 	rows := make([]wire.Message, len(messages))
 	for i, m := range messages {
-		rows[i] = wire.Message{RowID: m.ID, Role: m.Role, Content: m.Content, Text: m.Content, Timestamp: m.Time, ToolCallID: m.CallID, ToolName: m.ToolName}
+		rows[i] = wire.Message{RowID: m.ID, Role: m.Role, Content: m.Content, Text: m.Content, Timestamp: m.Time, ToolCallID: m.CallID, ToolName: m.ToolName, Via: m.Via}
 		for _, call := range m.Calls {
 			rows[i].ToolCalls = append(rows[i].ToolCalls,
 				wire.ToolCall{ID: call.ID, Type: "function", Function: wire.ToolFunction{Name: call.Name, Arguments: call.Arguments}})
 		}
 	}
 	return rows
+}
+
+// Usage counts the session's tokens so far.
+func (s *Session) Usage() wire.Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return *s.usage()
+}
+
+// LastInput returns the message that began the latest turn, if there is one.
+func (s *Session) LastInput() (*wire.Message, error) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	err := s.loadHistory()
+	if i := transcript.LastTurn(s.history); i >= 0 {
+		return &wireMessages(s.history[i : i+1])[0], nil
+	}
+	return nil, err
 }

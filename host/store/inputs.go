@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+
+	"github.com/sidecar/sidecar/host/transcript"
 )
 
 // The statuses of an Input.
@@ -28,10 +30,11 @@ type Input struct {
 
 // InputBody is a prompt, or with Tool set, a call that the user makes.
 type InputBody struct {
-	Text       string          `json:"text"`
-	Tool       string          `json:"tool,omitempty"`
-	Args       json.RawMessage `json:"args,omitempty"`
-	Unattended bool            `json:"unattended,omitempty"`
+	Text       string             `json:"text"`
+	Images     []transcript.Image `json:"images,omitempty"`
+	Tool       string             `json:"tool,omitempty"`
+	Args       json.RawMessage    `json:"args,omitempty"`
+	Unattended bool               `json:"unattended,omitempty"`
 }
 
 const selectInputs = `SELECT sequence, id, session_id, input_id, status, outcome, generation, body, result FROM inputs `

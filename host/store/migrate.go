@@ -25,10 +25,8 @@ func (s *Store) migrate() error {
 	if version > len(files) {
 		return fmt.Errorf("it was written by a newer sidecar (format %d; this one reads up to %d) and was left untouched; update sidecar, or set SIDECAR_HOME to another folder", version, len(files))
 	}
-	if version == len(files) {
-		return nil
-	}
-	if _, err := tx.conn.ExecContext(context.Background(), `PRAGMA journal_mode = WAL`); err != nil {
+	// Every time, because a restored copy comes without it.
+	if _, err := tx.conn.ExecContext(context.Background(), `PRAGMA journal_mode = WAL`); err != nil || version == len(files) {
 		return err
 	}
 	return s.Write(func(tx *Tx) error {

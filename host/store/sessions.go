@@ -1,13 +1,21 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
+	"math"
+
+	"github.com/sidecar/sidecar/host/transcript"
 )
 
 // Session is a session's row.
 type Session struct {
 	ID string
+	// Position rises with each new session. The database sets it.
+	Position int64
+	// OwnerID is the session whose subagent this is; empty for any other.
+	OwnerID string
 	// RequestID and RequestHash make session.create idempotent.
 	RequestID, RequestHash string
 	Source, Project, Title string
@@ -31,6 +39,24 @@ type State struct {
 	// Those that look secret are left out.
 	Exports map[string]*string `json:"exports,omitempty"`
 	Usage   Usage              `json:"usage"`
+	// Budget is how the history is made to fit the model's window.
+	Budget transcript.Budget `json:"budget,omitzero"`
+	// Notes wait for the model's next step.
+	Notes []Note `json:"notes,omitempty"`
+
+	Archived bool `json:"archived,omitempty"`
+	Pinned   bool `json:"pinned,omitempty"`
+	Unread   bool `json:"unread,omitempty"`
+	// What clients keep here for themselves.
+	Busy          string `json:"busy,omitempty"`
+	Verbose       string `json:"verbose,omitempty"`
+	ShowReasoning bool   `json:"show_reasoning,omitempty"`
+}
+
+// Note is a message for the model that begins no turn.
+type Note struct {
+	Text string `json:"text"`
+	Via  string `json:"via"`
 }
 
 // Usage adds up a session's model requests.
@@ -45,6 +71,8 @@ type Usage struct {
 // Options are fixed when a session is created.
 type Options struct {
 	SystemPrompt string `json:"system_prompt"`
+	// BranchedFrom is the session that this one began as a copy of.
+	BranchedFrom string `json:"branched_from,omitempty"`
 	BaseURL      string `json:"base_url,omitempty"`
 	MaxSteps     int    `json:"max_steps,omitempty"`
 	Batch        bool   `json:"batch,omitempty"`
@@ -56,21 +84,21 @@ type Options struct {
 	Env map[string]string `json:"env"`
 }
 
-const selectSessions = `SELECT id, coalesce(request_id, ''), request_hash, source, project, title, hidden,
+const selectSessions = `SELECT id, position, coalesce(owner_id, ''), coalesce(request_id, ''), request_hash, source, project, title, hidden,
 	started_at, active_at, revision, generation, message_count, state FROM sessions `
 
 func scanSession(rows *sql.Rows) (s Session, err error) {
-	err = rows.Scan(&s.ID, &s.RequestID, &s.RequestHash, &s.Source, &s.Project, &s.Title, &s.Hidden,
+	err = rows.Scan(&s.ID, &s.Position, &s.OwnerID, &s.RequestID, &s.RequestHash, &s.Source, &s.Project, &s.Title, &s.Hidden,
 		&s.StartedAt, &s.ActiveAt, &s.Revision, &s.Generation, &s.MessageCount, asJSON{&s.State})
 	return s, err
 }
 
 // CreateSession returns ErrDuplicate if the id or the request id is taken.
 func (tx *Tx) CreateSession(s Session, options Options) error {
-	err := tx.row(`INSERT INTO sessions (id, request_id, request_hash, source, project, title, hidden,
-		started_at, active_at, revision, generation, message_count, state) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)
+	err := tx.row(`INSERT INTO sessions (id, owner_id, request_id, request_hash, source, project, title, hidden,
+		started_at, active_at, revision, generation, message_count, state) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)
 		ON CONFLICT DO NOTHING RETURNING position`,
-		[]any{s.ID, nullIfEmpty(s.RequestID), s.RequestHash, s.Source, s.Project, s.Title, s.Hidden,
+		[]any{s.ID, nullIfEmpty(s.OwnerID), nullIfEmpty(s.RequestID), s.RequestHash, s.Source, s.Project, s.Title, s.Hidden,
 			s.StartedAt, s.ActiveAt, s.Revision, s.Generation, s.MessageCount, asJSON{s.State}}, new(int64))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrDuplicate
@@ -90,6 +118,15 @@ func (tx *Tx) SaveSession(s Session) error {
 
 func (tx *Tx) SetTitle(sessionID, title string) error {
 	return tx.exec(`UPDATE sessions SET title = ? WHERE id = ?`, title, sessionID)
+}
+
+// DeleteSession also deletes all that belongs to it. What it frees is overwritten.
+func (tx *Tx) DeleteSession(id string) error {
+	return errors.Join(
+		tx.exec(`PRAGMA secure_delete = ON`),
+		tx.exec(`DELETE FROM sessions WHERE id = ?`, id),
+		tx.exec(`DELETE FROM mutations WHERE session_id = ?`, id),
+		tx.exec(`PRAGMA secure_delete = OFF`))
 }
 
 func (s *Store) Session(id string) (Session, error) {
@@ -122,13 +159,24 @@ type SessionFilter struct {
 	Title         string
 	IncludeHidden bool
 	Limit         int
+	// Before, if set, leaves out the sessions from this position on.
+	Before int64
 }
 
 // Sessions lists the newest first.
 func (s *Store) Sessions(f SessionFilter) ([]Session, error) {
-	where, args := `WHERE (? OR NOT hidden)`, []any{f.IncludeHidden}
+	where, args := `WHERE position < ? AND (? OR NOT (hidden OR state ->> 'archived' IS TRUE))`, []any{cmp.Or(f.Before, math.MaxInt64), f.IncludeHidden}
 	if f.Title != "" {
 		where, args = where+` AND title = ?`, append(args, f.Title)
 	}
 	return all(s, scanSession, selectSessions+where+` ORDER BY position DESC LIMIT ?`, append(args, f.Limit)...)
+}
+
+// AddSession is CreateSession for one that begins with messages, whose IDs it sets.
+func (tx *Tx) AddSession(s Session, options Options, messages []transcript.Message) error {
+	err := tx.CreateSession(s, options)
+	for i := 0; i < len(messages) && err == nil; i++ {
+		err = tx.AddMessage(s.ID, &messages[i])
+	}
+	return err
 }

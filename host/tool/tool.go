@@ -20,7 +20,9 @@ type Tool struct {
 	Builtin bool
 	// Trusted tools are believed when they call themselves harmless.
 	Trusted bool
-	Backend Backend
+	// Harmless tools are the host's own, which have no effects of their own.
+	Harmless bool
+	Backend  Backend
 
 	schemaOnce sync.Once
 	schema     *jsonschema.Resolved

@@ -11,6 +11,12 @@ const (
 	Tool      = "tool"
 )
 
+// How a message that began no turn came about.
+const (
+	Steer = "steer" // sent by the user during a turn
+	Host  = "host"  // a notice from sidecar itself
+)
+
 // Message is one row of a transcript. It never changes once it is stored. Its
 // JSON form is what the database keeps beside the role and the content.
 type Message struct {
@@ -18,7 +24,11 @@ type Message struct {
 	Role    string  `json:"-"`
 	Content string  `json:"-"`
 	Time    float64 `json:"-"`
-	Images  []Image `json:"images,omitempty"`
+	// Inactive messages were rewound: they stay stored, and the model no longer sees them.
+	Inactive bool `json:"-"`
+	// Via is set on a user's message that began no turn.
+	Via    string  `json:"via,omitempty"`
+	Images []Image `json:"images,omitempty"`
 
 	// An assistant's message. A user's has one call when they ran a tool themselves.
 	Calls     []Call `json:"calls,omitempty"`
@@ -56,3 +66,6 @@ type Image struct {
 	MIME string `json:"mime"`
 	Data []byte `json:"data"`
 }
+
+// ImageTypes are those that every provider takes.
+var ImageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}

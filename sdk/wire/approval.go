@@ -22,13 +22,17 @@ const (
 // Prompt is an open request. Its text has secrets masked, and control and
 // bidirectional characters escaped.
 type Prompt struct {
-	Kind                string   `json:"kind" enum:"approval"`
+	Kind                string   `json:"kind" enum:"approval,clarify"`
 	PromptID            string   `json:"prompt_id"`
 	RequestID           string   `json:"request_id" doc:"The same as prompt_id."`
 	ExecutionGeneration int64    `json:"execution_generation"`
 	Choices             []string `json:"choices"`
 	AllowPermanent      bool     `json:"allow_permanent"`
 	TimeoutSeconds      float64  `json:"timeout_s,omitempty"`
+
+	Question    string `json:"question,omitempty" doc:"For clarify, which has none of the keys below."`
+	MultiSelect bool   `json:"multi_select"`
+	SubagentID  string `json:"subagent_id,omitempty" doc:"Set when it is a subagent that asks."`
 
 	Command     string `json:"command" doc:"What will run."`
 	Description string `json:"description" doc:"Why it asks, in a few words."`

@@ -40,21 +40,22 @@ const (
 
 // CallRecord says what a call was and who let it run. Secrets are masked.
 type CallRecord struct {
-	ID        int64           `json:"id"`
-	SessionID string          `json:"session_id"`
-	Time      float64         `json:"time"`
-	ToolID    string          `json:"tool_id"`
-	ParentID  string          `json:"parent_tool_id,omitempty"`
-	Tool      string          `json:"tool"`
-	Command   string          `json:"command"`
-	Args      json.RawMessage `json:"args"`
-	Cwd       string          `json:"cwd"`
-	Verdict   string          `json:"verdict" doc:"allow, ask or block; empty for a call that was never judged."`
-	Reasons   []string        `json:"reasons,omitempty"`
-	By        string          `json:"by" doc:"What decided: policy, mode, yolo, a rule, a grant, or the client that answered."`
-	Confined  bool            `json:"confined" doc:"Whether it ran in the sandbox."`
-	Outcome   string          `json:"outcome" enum:"running,ok,failed,interrupted,denied,expired,forbidden,vetoed,invalid,unknown"`
-	Duration  float64         `json:"duration_s"`
+	ID         int64           `json:"id"`
+	SessionID  string          `json:"session_id"`
+	Time       float64         `json:"time"`
+	ToolID     string          `json:"tool_id"`
+	ParentID   string          `json:"parent_tool_id,omitempty"`
+	SubagentID string          `json:"subagent_id,omitempty"`
+	Tool       string          `json:"tool"`
+	Command    string          `json:"command"`
+	Args       json.RawMessage `json:"args"`
+	Cwd        string          `json:"cwd"`
+	Verdict    string          `json:"verdict" doc:"allow, ask or block; empty for a call that was never judged."`
+	Reasons    []string        `json:"reasons,omitempty"`
+	By         string          `json:"by" doc:"What decided: policy, mode, yolo, a rule, a grant, or the client that answered."`
+	Confined   bool            `json:"confined" doc:"Whether it ran in the sandbox."`
+	Outcome    string          `json:"outcome" enum:"running,ok,failed,interrupted,denied,expired,forbidden,vetoed,invalid,unknown"`
+	Duration   float64         `json:"duration_s"`
 }
 
 type GrantsParams struct {

@@ -40,6 +40,12 @@ func Fields(t reflect.Type) []Field {
 	return fields
 }
 
+// FieldOf returns what the table says about one key of P, which must have it.
+func FieldOf[P any](key string) Field {
+	fields := Fields(reflect.TypeFor[P]())
+	return fields[slices.IndexFunc(fields, func(f Field) bool { return f.Key == key })]
+}
+
 // Object splits params into its keys. Missing or null params are an empty object.
 func Object(params json.RawMessage) (map[string]json.RawMessage, error) {
 	var object map[string]json.RawMessage

@@ -43,18 +43,27 @@ type Ready struct {
 }
 
 type ConfigGetParams struct {
-	Key       string `json:"key" doc:"yolo or approval_mode."`
+	Key       string `json:"key" doc:"A key of config.set, which needs session_id; or full, mtime, project, profile, reasoning, approvals.mode, or a display key of Hermes."`
 	SessionID string `json:"session_id,omitempty"`
+	Cwd       string `json:"cwd,omitempty" doc:"For project."`
 }
 
 type ConfigSetParams struct {
 	SessionRef
-	Key   string          `json:"key" doc:"yolo or approval_mode."`
-	Value json.RawMessage `json:"value,omitempty" doc:"For yolo: 1/0, on/off or true/false; absent toggles."`
+	Key   string          `json:"key" doc:"yolo, approval_mode, or what clients keep here for themselves: busy, verbose, show_reasoning."`
+	Value json.RawMessage `json:"value,omitempty" doc:"A switch takes 1/0, on/off or true/false; absent toggles it."`
 }
 
+// ConfigValue has value, unless the key has fields of its own.
 type ConfigValue struct {
 	Key   string `json:"key,omitempty"`
-	Value string `json:"value"`
+	Value string `json:"value,omitempty"`
 	Scope string `json:"scope,omitempty"`
+
+	Config  map[string]map[string]any `json:"config,omitempty" doc:"For full."`
+	Mtime   *float64                  `json:"mtime,omitempty" doc:"For mtime: of sidecar.toml, or 0."`
+	Cwd     string                    `json:"cwd,omitempty" doc:"For project."`
+	Branch  *string                   `json:"branch,omitempty" doc:"For project: empty outside a git repository."`
+	Home    string                    `json:"home,omitempty" doc:"For profile."`
+	Display string                    `json:"display,omitempty" doc:"For profile and reasoning."`
 }

@@ -99,6 +99,7 @@ type Message struct {
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	ToolName   string     `json:"tool_name,omitempty"`
+	Via        string     `json:"via,omitempty" enum:"steer,host" doc:"Set on a user message that began no turn: one sent during a turn, or a notice from the host."`
 }
 
 type ToolCall struct {
@@ -142,12 +143,14 @@ type State struct {
 type ListParams struct {
 	Limit         *int   `json:"limit,omitempty" doc:"1 to 200; default 200."`
 	Title         string `json:"title,omitempty" doc:"Only sessions with exactly this title."`
-	IncludeHidden bool   `json:"include_hidden,omitempty"`
+	IncludeHidden bool   `json:"include_hidden,omitempty" doc:"Also hidden and archived sessions, and subagents' transcripts."`
+	Cursor        string `json:"cursor,omitempty" doc:"The next_cursor of the page before."`
 }
 
 type SessionPage struct {
-	Scope    string       `json:"scope"`
-	Sessions []SessionRow `json:"sessions"`
+	Scope      string       `json:"scope"`
+	Sessions   []SessionRow `json:"sessions"`
+	NextCursor string       `json:"next_cursor,omitempty" doc:"Absent on the last page."`
 }
 
 type SessionRow struct {
@@ -159,6 +162,10 @@ type SessionRow struct {
 	StartedAt    float64 `json:"started_at"`
 	MessageCount int     `json:"message_count"`
 	Running      bool    `json:"running"`
+	Archived     bool    `json:"archived"`
+	Hidden       bool    `json:"hidden"`
+	Pinned       bool    `json:"pinned"`
+	Unread       bool    `json:"unread"`
 }
 
 type DetachParams struct {

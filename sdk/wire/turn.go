@@ -8,6 +8,8 @@ var (
 	PromptReceipt        = method[ReceiptParams, Receipt]("prompt.receipt", "Says what has become of an input.")
 	PromptCancel         = method[InputRef, Receipt]("prompt.cancel", "Takes a queued input back.")
 	PromptResolveUnknown = method[ResolveParams, Receipt]("prompt.resolve_unknown", "Accepts that a turn was lost in a crash, so that the queue goes on. The input is not run again.")
+	SessionSteer         = method[SteerParams, Steered]("session.steer", "Adds a message to the running turn, which the model reads at its next step. Needs a subscription.")
+	SessionRedirect      = method[SteerParams, Steered]("session.redirect", "Like session.steer, and also cuts short the reply that the model is writing.")
 	ProcessList          = method[SessionRef, Processes]("process.list", "Lists the session's background jobs.")
 
 	MessageStart    = event[TurnStart]("message.start", "A turn has begun.")
@@ -24,12 +26,12 @@ var (
 
 type SubmitParams struct {
 	SessionRef
-	Text         string `json:"text"`
-	InputID      string `json:"input_id,omitempty" doc:"Makes the call idempotent. At most 1024 characters."`
-	SubmissionID string `json:"submission_id,omitempty" doc:"Another name for input_id."`
-	Unattended   bool   `json:"unattended,omitempty" doc:"Nobody can be asked: a call that needs consent is denied."`
+	Text         string       `json:"text"`
+	InputID      string       `json:"input_id,omitempty" doc:"Makes the call idempotent. At most 1024 characters."`
+	SubmissionID string       `json:"submission_id,omitempty" doc:"Another name for input_id."`
+	Unattended   bool         `json:"unattended,omitempty" doc:"Nobody can be asked: a call that needs consent is denied."`
+	Attachments  []Attachment `json:"attachments,omitempty"`
 
-	Attachments  []any  `json:"attachments,omitempty" unused:""`
 	Queued       bool   `json:"queued,omitempty" doc:"Ignored."`
 	VoiceTurn    bool   `json:"voice_turn,omitempty" doc:"Ignored."`
 	VoiceContext any    `json:"voice_context,omitempty" doc:"Ignored."`
@@ -38,6 +40,25 @@ type SubmitParams struct {
 	Finite       bool   `json:"finite,omitempty" doc:"Ignored."`
 	DisplayKind  string `json:"display_kind,omitempty" doc:"Ignored."`
 	TitlePreview string `json:"title_preview,omitempty" doc:"Ignored."`
+}
+
+// Attachment is a file on the host's machine. A picture is sent to the model; of anything else it is told the path.
+type Attachment struct {
+	Path string `json:"path"`
+	MIME string `json:"mime,omitempty" doc:"Ignored: the content decides."`
+}
+
+type SteerParams struct {
+	SessionRef
+	Text                string `json:"text"`
+	ExecutionGeneration *int64 `json:"execution_generation,omitempty"`
+}
+
+type Steered struct {
+	Status              string `json:"status" enum:"queued,redirected,rejected" doc:"rejected: the model will not be asked again in this turn; submit the text instead."`
+	Text                string `json:"text"`
+	ExecutionGeneration int64  `json:"execution_generation"`
+	AuthorityEpoch      int64  `json:"authority_epoch"`
 }
 
 type CallParams struct {
@@ -122,12 +143,14 @@ type TurnEnd struct {
 
 // Usage counts tokens and model requests over the whole session.
 type Usage struct {
-	Model       string `json:"model"`
-	Input       int    `json:"input"`
-	Output      int    `json:"output"`
-	Total       int    `json:"total"`
-	Calls       int    `json:"calls"`
-	ContextUsed int    `json:"context_used,omitempty"`
+	Model          string `json:"model"`
+	Input          int    `json:"input"`
+	Output         int    `json:"output"`
+	Total          int    `json:"total"`
+	Calls          int    `json:"calls"`
+	ContextUsed    int    `json:"context_used,omitempty"`
+	ContextMax     int    `json:"context_max,omitempty"`
+	ContextPercent int    `json:"context_percent,omitempty"`
 }
 
 type Status struct {

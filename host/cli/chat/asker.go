@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +83,7 @@ func (a *asker) settle(settled wire.Settled) {
 	if a.drawn && a.open[0].PromptID == settled.PromptID {
 		a.dropCard()
 		if settled.Outcome == wire.Answered {
-			a.view.note(console.Dim, "Answered elsewhere: "+settled.Choice+".")
+			a.view.note(console.Dim, strings.TrimSuffix("Answered elsewhere: "+settled.Choice, ": ")+".")
 		} else {
 			a.view.note(console.Dim, "The request was "+settled.Outcome+".")
 		}
@@ -113,7 +112,13 @@ func (a *asker) present() <-chan time.Time {
 			return time.After(wait)
 		}
 		a.drawn = true
-		a.view.showCard(a.open[0])
+		if card := a.open[0]; card.Kind == wire.KindClarify {
+			a.answer.SetPrompt("Answer: ")
+			a.view.showQuestion(card)
+		} else {
+			a.answer.SetPrompt("Allow? ")
+			a.view.showCard(card)
+		}
 	}
 	a.answer.Show()
 	return nil
@@ -126,6 +131,11 @@ func (a *asker) press(s *session, key console.Key) error {
 		return nil
 	}
 	prompt := a.open[0]
+	next := func() { a.drawn, a.open, a.quietAt = false, a.open[1:], time.Now().Add(flushTime) }
+	if prompt.Kind == wire.KindClarify {
+		next()
+		return s.answerQuestion(prompt, line)
+	}
 	word, message, _ := strings.Cut(strings.TrimSpace(line), " ")
 	choice := answers[strings.ToLower(strings.TrimRight(word, ",.:"))]
 	// "yes, but keep the logs" is not a yes.
@@ -133,16 +143,11 @@ func (a *asker) press(s *session, key console.Key) error {
 		a.view.showChoices(prompt)
 		return nil
 	}
-	a.drawn, a.open, a.quietAt = false, a.open[1:], time.Now().Add(flushTime)
-	resolution, err := call(s, wire.ApprovalRespond, wire.RespondParams{
+	next()
+	return s.checkAnswer(call(s, wire.ApprovalRespond, wire.RespondParams{
 		SessionRef: s.ref, PromptID: prompt.PromptID, ExecutionGeneration: &prompt.ExecutionGeneration,
 		Choice: choice, Message: strings.TrimSpace(message),
-	})
-	if errors.Is(err, wire.StaleGeneration) || resolution.Status == wire.AlreadyResolved {
-		a.view.note(console.Yellow, "That answer came too late: the request had already ended.")
-		return nil
-	}
-	return err
+	}))
 }
 
 // showCard leaves nothing out, however long.

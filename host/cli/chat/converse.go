@@ -41,12 +41,15 @@ func Converse(c *client.Client, options Options, noModel error) error {
 	}
 
 	view.note(console.Dim, fmt.Sprintf("sidecar in %s (%s, mode %s)", s.info.Cwd, cmp.Or(s.info.Model, "no model"), s.info.ApprovalMode))
-	view.note(console.Dim, "!command runs a command, Ctrl-C interrupts, Ctrl-D exits.")
+	view.note(console.Dim, "!command runs a command, /help lists more, Ctrl-C interrupts, Ctrl-D exits.")
 	if s.info.Model == "" {
 		view.note(console.Yellow, noModel.Error())
 	}
 	view.showHistory(snapshot.Messages)
 	s.adopt(snapshot)
+	if s.cutShort {
+		view.note(console.Yellow, "Press Enter to have the model go on from there, or type something else.")
+	}
 
 	for err == nil {
 		err = talk.step()
@@ -136,6 +139,12 @@ func (c *conversation) pressAtPrompt(key console.Key) error {
 		return errQuit
 	}
 	line, entered := c.prompt.Press(key)
+	if entered && c.cutShort && IsBlank(line) {
+		line = "sidecar crashed during the last turn. Check what was done, and go on from there."
+	}
+	if word := strings.TrimSpace(line); entered && (word == "/exit" || word == "/quit") {
+		return errQuit
+	}
 	if !entered || IsBlank(line) {
 		return nil
 	}

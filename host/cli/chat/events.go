@@ -36,6 +36,10 @@ func (s *session) handle(event client.Event, connected bool) error {
 		s.asker.add(prompt)
 	} else if settled, ok := client.Payload(wire.ApprovalSettled, event); ok {
 		s.asker.settle(settled)
+	} else if prompt, ok := client.Payload(wire.ClarifyRequest, event); ok {
+		s.asker.add(prompt)
+	} else if settled, ok := client.Payload(wire.ClarifySettled, event); ok {
+		s.asker.settle(settled)
 	} else {
 		if end, ok := client.Payload(wire.ToolComplete, event); ok && ours {
 			s.last.Calls = append(s.last.Calls, Call{end.Name, end.Args, end.Result, end.IsError})

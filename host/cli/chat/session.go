@@ -20,8 +20,9 @@ import (
 
 // Options say which session to use.
 type Options struct {
-	Create   wire.CreateParams
-	Continue bool // the folder's latest session, if it has one
+	Create    wire.CreateParams
+	Continue  bool   // the folder's latest session, if it has one
+	SessionID string // or this one
 }
 
 // Outcome is how a turn went. It is what `run --json` prints.
@@ -50,6 +51,8 @@ var ErrSignal = errors.New("interrupted")
 
 const (
 	callTimeout = time.Minute
+	// commandTimeout lets a slow model write a summary.
+	commandTimeout = 15 * time.Minute
 	// stopTimeout bounds the wait for an interrupted turn before exiting.
 	stopTimeout = 10 * time.Second
 )
@@ -64,6 +67,8 @@ type session struct {
 	asker   *asker // nil when nobody can be asked
 	// watching shows the turns that other clients start, too.
 	watching bool
+	// cutShort is set while the latest input is a prompt that a crash took.
+	cutShort bool
 
 	events  chan client.Event // closed after lost is set
 	lost    error
@@ -76,11 +81,15 @@ type session struct {
 }
 
 func call[P, R any](s *session, method wire.Method[P, R], params P) (R, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	timeout := callTimeout
+	if method.Name == wire.SlashExec.Name {
+		timeout = commandTimeout
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	result, err := client.Call(ctx, s.client, method, params)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%w: no answer to %s within %s", client.ErrClosed, method.Name, callTimeout)
+		err = fmt.Errorf("%w: no answer to %s within %s", client.ErrClosed, method.Name, timeout)
 	}
 	return result, err
 }
@@ -113,8 +122,12 @@ func (s *session) catchSignals() {
 
 func (s *session) subscribe() (wire.Snapshot, error) {
 	create := s.options.Create
+	which := wire.ResumeParams{SessionID: s.options.SessionID}
 	if s.options.Continue {
-		snapshot, err := s.resume(wire.ResumeParams{Latest: create.Source, Workspace: create.Cwd, Remote: create.Remote})
+		which = wire.ResumeParams{Latest: create.Source, Workspace: create.Cwd, Remote: create.Remote}
+	}
+	if s.options.Continue || which.SessionID != "" {
+		snapshot, err := s.resume(which)
 		if err == nil && create.ApprovalMode != "" {
 			snapshot.Info.ApprovalMode = create.ApprovalMode
 			_, err = call(s, wire.ConfigSet, wire.ConfigSetParams{
@@ -135,6 +148,8 @@ func (s *session) passLostTurn(pending []wire.Pending) error {
 		return nil
 	}
 	lost := pending[0]
+	_, direct := cutCommand(lost.Text)
+	s.cutShort = !direct && len(pending) == 1
 	s.view.note(console.Yellow, "The host crashed during this input, which may have run in part and is not run again: "+clip(lost.Text, 1))
 	_, err := call(s, wire.PromptResolveUnknown, wire.ResolveParams{
 		InputRef: wire.InputRef{SessionRef: s.ref, AdmissionID: lost.AdmissionID}, ExecutionGeneration: *lost.ExecutionGeneration,
@@ -163,8 +178,17 @@ func (s *session) forwardEvents(ctx context.Context) {
 	}
 }
 
-// submit sends a prompt, or a command if the text begins with "!".
-func (s *session) submit(text string) (err error) {
+// submit takes a line as the user typed it.
+func (s *session) submit(text string) error {
+	s.cutShort = false
+	if isSlashCommand(text) {
+		return s.runSlashCommand(text)
+	}
+	return s.submitInput(text)
+}
+
+// submitInput sends a prompt, or a command if the text begins with "!".
+func (s *session) submitInput(text string) (err error) {
 	var receipt wire.Receipt
 	command, direct := cutCommand(text)
 	if direct {

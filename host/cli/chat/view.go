@@ -86,6 +86,10 @@ func (v *view) show(event client.Event) {
 		v.showOutput(output.Text)
 	} else if end, ok := client.Payload(wire.ToolComplete, event); ok {
 		v.showResult(end)
+	} else if child, ok := client.Payload(wire.SubagentTool, event); ok {
+		v.note(console.Dim, fmt.Sprintf("  subagent %d: %s", child.TaskIndex+1, headline(child.ToolName, child.ToolPreview)))
+	} else if child, ok := client.Payload(wire.SubagentComplete, event); ok {
+		v.note(console.Dim, fmt.Sprintf("  subagent %d %s: %s", child.TaskIndex+1, child.Status, clip(child.Goal, 1)))
 	}
 }
 
@@ -149,9 +153,10 @@ func (v *view) whyBlocked(result result) string {
 func (v *view) showDiff(diff string) {
 	for line := range strings.Lines(diff) {
 		style := console.Dim
-		if line[0] == '+' {
+		switch line[0] {
+		case '+':
 			style = console.Green
-		} else if line[0] == '-' {
+		case '-':
 			style = console.Red
 		}
 		v.note(style, "  "+strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))

@@ -39,6 +39,9 @@ func NewEditor(screen *Screen, prompt string) *Editor {
 	return e
 }
 
+// SetPrompt takes effect when the line is next shown.
+func (e *Editor) SetPrompt(prompt string) { e.prompt = e.screen.styled(Bold, prompt) }
+
 // Show draws the prompt and what had been typed.
 func (e *Editor) Show() {
 	if !e.shown {

@@ -1,13 +1,17 @@
 CREATE TABLE host (
-  authority_epoch INTEGER NOT NULL
+  authority_epoch INTEGER NOT NULL,
+  -- The last message that the search index holds.
+  indexed_through INTEGER NOT NULL
 ) STRICT;
-INSERT INTO host VALUES (0);
+INSERT INTO host VALUES (0, 0);
 
 CREATE TABLE sessions (
   position      INTEGER PRIMARY KEY,
   id            TEXT NOT NULL UNIQUE,
   request_id    TEXT UNIQUE,
   request_hash  TEXT NOT NULL,
+  -- The session whose subagent this is.
+  owner_id      TEXT REFERENCES sessions (id) ON DELETE CASCADE,
   source        TEXT NOT NULL,
   project       TEXT NOT NULL,
   title         TEXT NOT NULL,
@@ -19,6 +23,7 @@ CREATE TABLE sessions (
   message_count INTEGER NOT NULL,
   state         TEXT NOT NULL
 ) STRICT;
+CREATE INDEX sessions_by_owner ON sessions (owner_id) WHERE owner_id IS NOT NULL;
 CREATE INDEX sessions_by_title ON sessions (title);
 CREATE INDEX sessions_by_project ON sessions (project);
 
@@ -52,6 +57,21 @@ CREATE TABLE messages (
   detail     TEXT NOT NULL
 ) STRICT;
 CREATE INDEX messages_by_session ON messages (session_id);
+
+-- Filled when someone searches, so that turns do not pay for it.
+CREATE VIRTUAL TABLE search USING fts5 (content, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2');
+CREATE TRIGGER messages_leave_search AFTER DELETE ON messages BEGIN
+  DELETE FROM search WHERE rowid = old.id;
+END;
+
+-- Not tied to sessions, so that a repeated delete still gets its result.
+CREATE TABLE mutations (
+  session_id   TEXT NOT NULL,
+  request_id   TEXT NOT NULL,
+  request_hash TEXT NOT NULL,
+  result       TEXT NOT NULL,
+  PRIMARY KEY (session_id, request_id)
+) STRICT;
 
 CREATE TABLE calls (
   id         INTEGER PRIMARY KEY,

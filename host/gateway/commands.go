@@ -1,0 +1,55 @@
+package gateway
+
+import (
+	"cmp"
+
+	"github.com/sidecar/sidecar/host/session"
+	"github.com/sidecar/sidecar/host/slash"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+func (r *request) slash(s *session.Session, line string) (wire.CommandResult, error) {
+	return slash.Run(slash.Context{Sessions: r.Sessions, Session: s, Client: r.name, Version: r.Version, MustWatch: func() error { return r.mustWatch(s) }}, line)
+}
+
+func (r *request) slashExec(s *session.Session, p wire.SlashParams) (wire.CommandResult, error) {
+	return r.slash(s, p.Command)
+}
+
+func (r *request) dispatchCommand(s *session.Session, p wire.DispatchParams) (wire.CommandResult, error) {
+	return r.slash(s, p.Name+" "+p.Arg)
+}
+
+func catalog(*request, wire.AnySession) (wire.Catalog, error) { return slash.Catalog(), nil }
+
+func completeSlash(_ *request, p wire.CompleteSlashParams) (wire.Completions, error) {
+	return slash.Complete(p.Text), nil
+}
+
+func (r *request) completePath(p wire.CompletePathParams) (wire.Completions, error) {
+	dir, err := r.Sessions.WorkingDir(p.SessionID)
+	return slash.CompletePath(p.Word, dir), err
+}
+
+func (r *request) mutate(p wire.MutateParams) (wire.Mutation, error) {
+	result, err := r.Sessions.Mutate(p)
+	if err != nil || result.BranchedSessionID == "" {
+		return result, err
+	}
+	if branch, err := r.Sessions.Get(result.BranchedSessionID); err == nil { // a repeat may find it deleted
+		_, err = r.subscribe(branch, false)
+		return result, err
+	}
+	return result, nil
+}
+
+func (r *request) clarify(p wire.ClarifyParams) (wire.Resolution, error) {
+	s, err := r.Sessions.Asking(p)
+	if s == nil {
+		return wire.Resolution{Status: wire.AlreadyResolved, PromptID: cmp.Or(p.PromptID, p.RequestID)}, err
+	}
+	if err := r.mustWatch(s); err != nil {
+		return wire.Resolution{}, err
+	}
+	return s.Clarify(p)
+}

@@ -1,0 +1,34 @@
+package slash
+
+import "github.com/sidecar/sidecar/sdk/wire"
+
+// table lists the commands by category.
+func table() []command {
+	const session, consent, settings, about = "Session", "Consent", "Settings", "Information"
+	return []command{
+		{name: "title", category: session, usage: "[TITLE]", help: "Show or set the session's title", run: title},
+		{name: "retry", category: session, help: "Take back the latest turn and send its prompt again", run: retry},
+		{name: "compress", aliases: []string{"compact"}, category: session, usage: "[FOCUS]", help: "Summarise the conversation for the model; the transcript stays whole", run: compress},
+		{name: "reset", category: session, help: "Have the model forget the conversation", run: reset},
+		{name: "save", category: session, help: "Save the session as JSON in sidecar's home", run: save},
+		{name: "search", category: session, usage: "WORDS", help: "Search past sessions", run: search},
+		{name: "agents", category: session, words: []string{"pause", "resume"}, help: "List the subagents, or pause new ones", run: agents},
+
+		{name: "approve", category: consent, words: []string{wire.Once, wire.Session, wire.Always}, help: "Approve the open request", run: approve},
+		{name: "deny", category: consent, usage: "[MESSAGE]", help: "Deny the open request", run: deny},
+		{name: "mode", category: consent, words: []string{"read-only", "ask", "risk", "yolo"}, help: "Show or set what asks first", run: setting("approval_mode", false)},
+		{name: "yolo", category: consent, words: []string{"on", "off"}, help: "Switch asking off, or back on", run: setting("yolo", true)},
+		{name: "grants", category: consent, usage: "[revoke ID]", words: []string{"revoke"}, help: "List or revoke what this session may do unasked", run: grants},
+
+		{name: "model", category: settings, usage: "[NAME]", help: "Show or switch the model", run: switchModel},
+		{name: "reload", category: settings, help: "Read the home's .env again", run: reload},
+		{name: "busy", category: settings, words: []string{"interrupt", "steer", "queue"}, help: "Say what typing during a turn does, in clients that ask", run: setting("busy", false)},
+		{name: "verbose", category: settings, words: []string{"off", "new", "all", "verbose", "cycle"}, help: "Say how much of each call to show, in clients that ask", run: setting("verbose", false)},
+
+		{name: "status", category: about, help: "Describe the session", run: status},
+		{name: "usage", aliases: []string{"context"}, category: about, help: "Show the tokens used, and how full the model's window is", run: usage},
+		{name: "tools", category: about, help: "List the session's tools", run: tools},
+		{name: "version", category: about, help: "Show sidecar's version", run: version},
+		{name: "help", category: about, help: "List these commands", run: help},
+	}
+}

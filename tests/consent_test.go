@@ -295,7 +295,7 @@ func TestYoloAndTheModeThatAsksAboutEverything(t *testing.T) {
 	s.RunAnswering(Shell("ls"), wire.Once)
 
 	toggled := Do(s.Client, wire.ConfigSet, wire.ConfigSetParams{SessionRef: s.SessionRef, Key: "yolo"})
-	Equal(t, "toggled", toggled, wire.ConfigValue{Key: "yolo", Value: "1", Scope: "session"})
+	Equal(t, "toggled", toggled.Key+" "+toggled.Value+" "+toggled.Scope, "yolo 1 session")
 	Equal(t, "here and elsewhere", yolo(s)+yolo(h.Session()), "10")
 	Equal(t, "a note without a person's approval", s.Run(risky("log")).Approval, "")
 

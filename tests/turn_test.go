@@ -42,7 +42,7 @@ func TestAPromptBecomesAnApprovedCommand(t *testing.T) {
 	Equal(t, "old still exists", h.Exists("old"), false)
 	Equal(t, "running at the end", Await(s.Client, wire.SessionInfo).Running, false)
 
-	Equal(t, "events", strings.Join(slices.Compact(s.Types()), " "), "session.info message.start session.info tool.generating "+
+	Equal(t, "events", strings.Join(slices.Compact(s.Types()), " "), "session.info message.start session.info session.title tool.generating "+
 		"approval.request approval.settled tool.start tool.output tool.complete message.delta message.complete session.info")
 	for i, event := range s.Seen {
 		Equal(t, "seq", event.Seq, int64(i+1))

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"testing"
@@ -224,4 +225,40 @@ func (s *Session) Result() Result {
 func (s *Session) End() wire.TurnEnd {
 	s.T.Helper()
 	return Await(s.Client, wire.MessageComplete)
+}
+
+// Turn submits a prompt whose calls must not ask, and waits for its end.
+func (s *Session) Turn(text string) wire.TurnEnd {
+	s.T.Helper()
+	s.Submit(text)
+	return s.End()
+}
+
+// Now takes a fresh snapshot.
+func (s *Session) Now() wire.Snapshot {
+	s.T.Helper()
+	return Do(s.Client, wire.SessionResume, wire.ResumeParams{SessionID: s.SessionID})
+}
+
+// Slash runs a command that must succeed, and returns its output.
+func (s *Session) Slash(command string) string {
+	s.T.Helper()
+	return Do(s.Client, wire.SlashExec, wire.SlashParams{SessionRef: s.SessionRef, Command: command}).Output
+}
+
+// Mutation is the params of an operation on the session as it is now.
+func (s *Session) Mutation(operation string, payload Args) wire.MutateParams {
+	s.T.Helper()
+	now := s.Now()
+	encoded, _ := json.Marshal(payload)
+	return wire.MutateParams{
+		SessionRef: s.SessionRef, RequestID: rand.Text(), Operation: operation, Payload: encoded,
+		ExpectedRevision: now.Revision, ExpectedGeneration: &now.ExecutionGeneration,
+	}
+}
+
+// Mutate applies an operation that must succeed.
+func (s *Session) Mutate(operation string, payload Args) wire.Mutation {
+	s.T.Helper()
+	return Do(s.Client, wire.SessionMutate, s.Mutation(operation, payload))
 }

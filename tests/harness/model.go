@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -20,6 +21,7 @@ type Model struct {
 	mu       sync.Mutex
 	script   []Reply
 	requests []Request
+	decide   func(Request) Reply
 }
 
 // Reply answers one request.
@@ -105,6 +107,8 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	reply := Say("done")
 	if len(m.script) > 0 {
 		reply, m.script = m.script[0], m.script[1:]
+	} else if m.decide != nil {
+		reply = m.decide(request)
 	}
 	m.mu.Unlock()
 	reply(w, r)
@@ -212,4 +216,20 @@ func Refuse(status int, message string) Reply {
 		w.WriteHeader(status)
 		_ = json.NewEncoder(w).Encode(Args{"error": Args{"message": message}})
 	}
+}
+
+// Conversation is the request's messages after the system prompt, a line each.
+func (r Request) Conversation() string {
+	var lines []string
+	for _, m := range r.Messages[1:] {
+		lines = append(lines, m.Role+": "+m.Text())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Always answers every request that has no scripted reply with what decide makes of it.
+func (m *Model) Always(decide func(Request) Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.decide = decide
 }

@@ -16,6 +16,7 @@ type Runtime struct {
 	InstanceID     string        `json:"instance_id"`
 	ProfileID      string        `json:"profile_id" doc:"The home's absolute path."`
 	AuthorityEpoch int64         `json:"authority_epoch" doc:"Rises by one at each start of the host."`
+	APIVersion     int           `json:"api_version"`
 	Version        string        `json:"version"`
 	Capabilities   []string      `json:"capabilities"`
 	SessionCreate  CreateOptions `json:"session_create"`

@@ -35,6 +35,8 @@ type CreateParams struct {
 	Instructions   string            `json:"instructions,omitempty" doc:"Added to the system prompt."`
 	IgnoreRules    bool              `json:"ignore_rules,omitempty" doc:"Leaves AGENTS.md files out of the system prompt."`
 	Toolsets       []string          `json:"toolsets,omitzero" doc:"Absent: all. Empty: no tools."`
+	Tools          []AppTool         `json:"tools,omitempty" doc:"Tools that this connection serves. They are offered whatever toolsets says."`
+	NoProject      bool              `json:"no_project,omitempty" doc:"The session has no project folder, so every change to a file asks."`
 	ClientEnv      map[string]string `json:"client_env,omitempty" doc:"The environment for commands, in place of the host's."`
 	ApprovalMode   string            `json:"approval_mode,omitempty" enum:"read-only,ask,risk,yolo"`
 	Yolo           bool              `json:"yolo,omitempty" doc:"Starts with yolo switched on."`
@@ -60,6 +62,7 @@ type ResumeParams struct {
 	Workspace    string            `json:"workspace,omitempty" doc:"With latest: only sessions of this folder."`
 	Remote       string            `json:"remote,omitempty" doc:"With latest: workspace is a folder on this remote machine; default: its dir."`
 	OmitMessages bool              `json:"omit_messages,omitempty"`
+	Tools        []AppTool         `json:"tools,omitzero" doc:"Replaces the session's in-app tools, and makes this connection serve them."`
 	APIKey       string            `json:"api_key,omitempty" doc:"Hands over the session's key again after a restart."`
 	BaseURL      string            `json:"base_url,omitempty" doc:"The server that api_key is for. The key is dropped if the session was created for another."`
 	ClientEnv    map[string]string `json:"client_env,omitempty" doc:"Hands over the secret variables again, which are never stored."`
@@ -120,6 +123,7 @@ type Info struct {
 	Title           string              `json:"title"`
 	Model           string              `json:"model" doc:"Empty while no model is connected."`
 	Lazy            bool                `json:"lazy"`
+	NeedsKey        bool                `json:"needs_key" doc:"Prompts wait for session.set_key."`
 	ProfileID       string              `json:"profile_id"`
 	ProfileName     string              `json:"profile_name"`
 	Cwd             string              `json:"cwd" doc:"The project folder."`

@@ -20,11 +20,17 @@ type Entry struct {
 	Params, Result reflect.Type
 }
 
-// Methods and Events list everything that is declared in this package.
-var Methods, Events []Entry
+// Methods, Callbacks and Events list everything that is declared in this
+// package. A callback is a method that the host calls on a client.
+var Methods, Callbacks, Events []Entry
 
 func method[P, R any](name, doc string) Method[P, R] {
 	Methods = append(Methods, Entry{name, doc, reflect.TypeFor[P](), reflect.TypeFor[R]()})
+	return Method[P, R]{name}
+}
+
+func callback[P, R any](name, doc string) Method[P, R] {
+	Callbacks = append(Callbacks, Entry{name, doc, reflect.TypeFor[P](), reflect.TypeFor[R]()})
 	return Method[P, R]{name}
 }
 

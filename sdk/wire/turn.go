@@ -30,6 +30,7 @@ type SubmitParams struct {
 	InputID      string       `json:"input_id,omitempty" doc:"Makes the call idempotent. At most 1024 characters."`
 	SubmissionID string       `json:"submission_id,omitempty" doc:"Another name for input_id."`
 	Unattended   bool         `json:"unattended,omitempty" doc:"Nobody can be asked: a call that needs consent is denied."`
+	Context      string       `json:"context,omitempty" doc:"What the user is looking at, such as the open note. The model gets it with this input; it is no part of the text."`
 	Attachments  []Attachment `json:"attachments,omitempty"`
 
 	Queued       bool   `json:"queued,omitempty" doc:"Ignored."`

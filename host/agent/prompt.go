@@ -47,7 +47,9 @@ func (p Prompt) String() string {
 }
 
 func (p Prompt) place() string {
-	if p.Remote == "" {
+	if p.Project == "" {
+		return "There is no project folder, so every change to a file asks the user.\nSystem: " + runtime.GOOS
+	} else if p.Remote == "" {
 		return fmt.Sprintf("Project folder: %s\nSystem: %s", p.Project, runtime.GOOS)
 	}
 	return fmt.Sprintf("Project folder: %s, on the remote machine %s. If it has an %s, read that first.\n"+
@@ -58,7 +60,7 @@ func (p Prompt) place() string {
 // notes reads the user's AGENTS.md, then the project's from the repository's root down.
 func (p Prompt) notes() []string {
 	sections := []string{readNotes(filepath.Join(p.HostHome, notesFile), "the user")}
-	if p.Remote != "" {
+	if p.Remote != "" || p.Project == "" {
 		return sections
 	}
 	folders := foldersFromRoot(p.Project)

@@ -34,6 +34,8 @@ const (
 type serveCommand struct {
 	Listen        string `placeholder:"ADDRESS" help:"Where to listen, in place of server.listen. Port 0 picks a free one."`
 	Config        string `placeholder:"FILE" help:"Read the settings from this file, in place of the home's sidecar.toml."`
+	Settings      string `placeholder:"JSON" help:"Settings in sidecar.toml's shape, laid over the file's."`
+	APIVersion    int    `name:"api-version" placeholder:"N" help:"Refuse to start unless this is the version of the protocol that the host speaks."`
 	ExitWithStdin bool   `help:"Stop when stdin closes, as it does when the parent app dies."`
 	ExitWhenIdle  bool   `hidden:"" help:"Stop when no client, turn or job is left."`
 }
@@ -51,6 +53,9 @@ func (c serveCommand) Run(p *Program) error {
 	stopped, stop := signal.NotifyContext(context.Background(), stopping...)
 	defer stop()
 
+	if c.APIVersion != 0 && c.APIVersion != wire.APIVersion {
+		return fmt.Errorf("the app speaks API version %d, and sidecar %s speaks version %d; use an SDK and a binary of the same release", c.APIVersion, p.Version, wire.APIVersion)
+	}
 	host, err := c.loadHost(p)
 	if err != nil {
 		return err
@@ -99,7 +104,13 @@ func (c serveCommand) loadHost(p *Program) (host session.Host, err error) {
 		return host, err
 	}
 	settings := cmp.Or(c.Config, host.Home.Settings())
-	host.LoadConfig = func() (*config.Config, error) { return config.Load(p.Defaults, settings, c.Config != "") }
+	host.LoadConfig = func() (*config.Config, error) {
+		loaded, err := config.Load(p.Defaults, settings, c.Config != "")
+		if err == nil && c.Settings != "" {
+			err = loaded.Overlay(c.Settings)
+		}
+		return loaded, err
+	}
 	if host.Config, err = host.LoadConfig(); err != nil {
 		return host, err
 	}

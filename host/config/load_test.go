@@ -72,7 +72,7 @@ func TestAMistakeNamesItsLineAndItsMend(t *testing.T) {
 		"[model]\nbase_url = 'localhost:80'": "must be a URL that starts with http://",
 		"# x\n[modle]\nname = 'x'":           "line 2: unknown setting modle; did you mean model?",
 		"[agent]\nlevel = 'info'":            "line 2: unknown setting agent.level; level belongs under [log]",
-		"max_step = 1":                       "did you mean max_steps under [agent]?",
+		"max_step = 1":                       "did you mean max_steps under [agent] or [delegation]?",
 		"model = 'x'":                        "model must be a table",
 		"[agent]\nmax_steps = '5'":           "line 2: agent.max_steps must be a number",
 		"[agent]\nmax_steps = 0":             "at least 1",

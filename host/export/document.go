@@ -43,6 +43,7 @@ type Message struct {
 	Timestamp  float64            `json:"timestamp"`
 	Reasoning  string             `json:"reasoning,omitempty"`
 	Active     *Flag              `json:"active"` // absent means active
+	Context    string             `json:"context,omitempty"`
 	Failed     bool               `json:"failed,omitempty"`
 	Via        string             `json:"via,omitempty"`
 	Images     []transcript.Image `json:"images,omitempty"`
@@ -67,7 +68,7 @@ func (d *Document) Fill(messages []transcript.Message, filter func(string) strin
 	for i, m := range messages {
 		row := Message{
 			ID: m.ID, SessionID: d.ID, Role: m.Role, Content: Content(filter(m.Content)), ToolCallID: m.CallID, ToolName: m.ToolName,
-			Timestamp: m.Time, Reasoning: filter(m.Reasoning), Active: new(Flag(!m.Inactive)), Failed: m.Failed, Via: m.Via, Images: m.Images,
+			Timestamp: m.Time, Reasoning: filter(m.Reasoning), Active: new(Flag(!m.Inactive)), Context: filter(m.Context), Failed: m.Failed, Via: m.Via, Images: m.Images,
 		}
 		for _, each := range m.Calls {
 			call := Call{ID: each.ID, Type: "function", Extra: each.Extra}

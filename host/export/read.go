@@ -46,7 +46,7 @@ func Read(data []byte) (d Document, messages []transcript.Message, err error) {
 func (row Message) message(started float64) transcript.Message {
 	m := transcript.Message{
 		Role: row.Role, Content: string(row.Content), Time: cmp.Or(row.Timestamp, started), Inactive: !row.active(), Via: row.Via,
-		Images: row.Images, Reasoning: row.Reasoning, CallID: row.ToolCallID, ToolName: row.ToolName, Failed: row.Failed,
+		Images: row.Images, Reasoning: row.Reasoning, CallID: row.ToolCallID, ToolName: row.ToolName, Context: row.Context, Failed: row.Failed,
 	}
 	for i, call := range row.ToolCalls {
 		m.Calls = append(m.Calls, transcript.Call{

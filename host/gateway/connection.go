@@ -29,8 +29,9 @@ const (
 // that urgent ones overtake a slow one, and a ping waits for nothing.
 type connection struct {
 	*Gateway
-	name string // for the audit record
-	out  *outbox
+	name      string // for the audit record
+	out       *outbox
+	callbacks *callbacks
 
 	// Used by the reading goroutine alone. Each closes when that request is done.
 	lastPlain, lastUrgent chan struct{}
@@ -43,6 +44,7 @@ func (g *Gateway) newConnection(r *http.Request) *connection {
 	done := make(chan struct{})
 	close(done)
 	c := &connection{Gateway: g, name: clientName(r), out: newOutbox(), lastPlain: done, lastUrgent: done, watched: map[*session.Session]struct{}{}}
+	c.callbacks = newCallbacks(c.out)
 	ready := wire.Ready{Heartbeat: true, ReplayEpoch: g.Sessions.InstanceID, SessionAuthority: true}
 	c.out.Force(session.EventFrame(wire.Notification[any]{Type: wire.GatewayReady.Type, Payload: ready}))
 	return c
@@ -54,6 +56,7 @@ func clientName(r *http.Request) string {
 
 // close lets the requests that were received finish, and then leaves every session.
 func (c *connection) close() {
+	close(c.callbacks.gone)
 	c.out.close()
 	<-c.lastPlain
 	<-c.lastUrgent
@@ -70,6 +73,10 @@ func (c *connection) receive(data []byte) {
 	err := json.Unmarshal(data, &frame)
 	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed || !utf8.Valid(data) {
 		c.reply(nil, nil, &wire.Error{Code: wire.CodeParse, Message: "parse error"})
+		return
+	}
+	if frame.Method == "" && (frame.Result != nil || frame.Error != nil) {
+		c.callbacks.deliver(frame)
 		return
 	}
 	if err != nil || frame.Method == "" {

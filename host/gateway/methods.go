@@ -47,6 +47,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		onManager(wire.GrantsRevoke, (*Manager).Revoke),
 		bind(wire.ClarifyRespond, (*request).clarify).in(urgent),
 
+		onSession(wire.SessionSetKey, (*Session).SetKey),
 		bind(wire.SessionMutate, (*request).mutate),
 		onWatched(wire.SessionSteer, (*Session).Steer),
 		onWatched(wire.SessionRedirect, (*Session).Redirect),
@@ -80,12 +81,12 @@ func (r *request) describe(wire.None) (wire.Runtime, error) {
 	}
 	return wire.Runtime{
 		InstanceID: r.Sessions.InstanceID, ProfileID: string(r.Sessions.Home), AuthorityEpoch: r.Sessions.Epoch,
-		Version: r.Version, Capabilities: capabilities, SessionCreate: options,
+		Version: r.Version, APIVersion: wire.APIVersion, Capabilities: capabilities, SessionCreate: options,
 	}, nil
 }
 
 func (r *request) create(p wire.CreateParams) (wire.Snapshot, error) {
-	s, err := r.Sessions.Create(p)
+	s, err := r.Sessions.Create(p, r.callbacks)
 	if err != nil {
 		return wire.Snapshot{}, err
 	}
@@ -93,7 +94,7 @@ func (r *request) create(p wire.CreateParams) (wire.Snapshot, error) {
 }
 
 func (r *request) resume(p wire.ResumeParams) (wire.Snapshot, error) {
-	s, err := r.Sessions.Resume(p)
+	s, err := r.Sessions.Resume(p, r.callbacks)
 	if err != nil {
 		return wire.Snapshot{}, err
 	}

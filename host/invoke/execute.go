@@ -1,6 +1,7 @@
 package invoke
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -78,8 +79,9 @@ func (b *batch) currentSetting(ctx context.Context, c *call) Setting {
 	if scope.Remote {
 		return setting
 	}
-	if info, err := os.Stat(scope.Dir); scope.Dir != scope.Project && (err != nil || !info.IsDir()) {
-		c.lostDir, scope.Dir = scope.Dir, scope.Project
+	base := cmp.Or(scope.Project, scope.Home)
+	if info, err := os.Stat(scope.Dir); scope.Dir != base && (err != nil || !info.IsDir()) {
+		c.lostDir, scope.Dir = scope.Dir, base
 	}
 	return setting
 }

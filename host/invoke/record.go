@@ -60,7 +60,7 @@ func (c *call) shellAfter() *pluginpb.ShellState {
 	if c.lostDir == "" || c.shell.GetDir() != "" {
 		return c.shell
 	}
-	return &pluginpb.ShellState{Dir: c.setting.Scope.Project, Set: c.shell.GetSet(), Unset: c.shell.GetUnset()}
+	return &pluginpb.ShellState{Dir: cmp.Or(c.setting.Scope.Project, c.setting.Scope.Home), Set: c.shell.GetSet(), Unset: c.shell.GetUnset()}
 }
 
 func (c *call) resultText() string { return cmp.Or(c.result.Json, c.result.Text, "(no output)") }

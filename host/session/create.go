@@ -28,13 +28,14 @@ const (
 var hermesToolsets = map[string]string{"file": "files", "code_execution": "codeexec"}
 
 // Create starts a session, or returns the one that the same request made before.
-func (m *Manager) Create(p wire.CreateParams) (*Session, error) {
+func (m *Manager) Create(p wire.CreateParams, server ToolServer) (*Session, error) {
 	row, options, err := m.describeNew(p)
 	if err != nil {
 		return nil, err
 	}
 	s := m.newSession(row, options)
-	s.history = []transcript.Message{}
+	s.history, s.apiKey = []transcript.Message{}, p.APIKey
+	m.Secrets.Add(p.APIKey)
 	err = m.store.Write(func(tx *store.Tx) error { return tx.CreateSession(row, options) })
 	if errors.Is(err, store.ErrDuplicate) {
 		s, err = m.createdBefore(row)
@@ -45,8 +46,7 @@ func (m *Manager) Create(p wire.CreateParams) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.handOver(p.APIKey, p.ClientEnv)
-	return s, nil
+	return s, s.handOver(p.APIKey, p.ClientEnv, p.Tools, server)
 }
 
 func (m *Manager) createdBefore(wanted store.Session) (*Session, error) {
@@ -60,16 +60,20 @@ func (m *Manager) createdBefore(wanted store.Session) (*Session, error) {
 	return m.Get(row.ID)
 }
 
-// handOver gives the session what is kept in memory only. Empty values change nothing.
-func (s *Session) handOver(apiKey string, clientEnv map[string]string) {
-	s.manager.Secrets.Add(apiKey)
-	defer s.Tools() // after the unlock: the client's PATH decides what its snapshot lists
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.apiKey = cmp.Or(apiKey, s.apiKey)
+// handOver gives the session what lives in memory only. Absent values change nothing.
+func (s *Session) handOver(apiKey string, clientEnv map[string]string, tools []wire.AppTool, server ToolServer) (err error) {
 	if len(clientEnv) > 0 {
+		s.mu.Lock()
 		s.shell.client, s.shell.env = clientEnv, nil
+		s.mu.Unlock()
 	}
+	if tools != nil {
+		err = s.serveTools(tools, server)
+	}
+	if err == nil && apiKey != "" { // last, because it lets inputs run
+		_, err = s.SetKey(wire.KeyParams{APIKey: apiKey})
+	}
+	return err
 }
 
 func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options store.Options, err error) {
@@ -77,7 +81,9 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 		return row, options, err
 	}
 	var project, dir string
-	if p.Remote != "" {
+	if p.NoProject {
+		dir = cmp.Or(m.userHome, m.startDir)
+	} else if p.Remote != "" {
 		if project, err = m.remoteProject(p.Remote, p.Cwd); err != nil {
 			return row, options, err
 		}
@@ -94,7 +100,7 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row = store.Session{
 		ID: newID(), RequestID: p.RequestID, RequestHash: requestHash(p), Source: source, Project: project,
 		Title: p.Title, Hidden: p.Hidden, StartedAt: now, ActiveAt: now,
-		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: modeRisk, Dir: dir},
+		State: store.State{Model: p.Model, Provider: p.Provider, Reasoning: p.Reasoning, Mode: modeRisk, Dir: dir, ClientKey: p.APIKey != ""},
 	}
 	setMode(&row.State, m.Config.Approvals.Mode)
 	if row.State.Busy = "interrupt"; source == "tui" {
@@ -106,7 +112,7 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row.State.Yolo = row.State.Yolo || p.Yolo
 
 	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, Remote: p.Remote, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
-	options = store.Options{Remote: p.Remote, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
+	options = store.Options{Remote: p.Remote, AppTools: p.Tools, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
 	if p.BaseURL != "" {
 		options.BaseURL, _ = config.CleanURL(p.BaseURL)
 	}
@@ -128,6 +134,8 @@ func (m *Manager) checkCreate(p wire.CreateParams) error {
 	switch {
 	case m.Draining():
 		return errDraining
+	case p.NoProject && p.Cwd+p.Remote != "":
+		return wire.Invalid("no_project", "cannot go with cwd or remote; leave one out")
 	case len(p.RequestID) > maxIDBytes:
 		return wire.Invalid("request_id", "longer than %d bytes", maxIDBytes)
 	case len(p.Title) > maxTitleBytes:
@@ -139,7 +147,7 @@ func (m *Manager) checkCreate(p wire.CreateParams) error {
 	if _, ok := config.CleanURL(p.BaseURL); p.BaseURL != "" && !ok {
 		return wire.Invalid("base_url", "must be %s", config.WantURL)
 	}
-	return checkClientEnv(p.ClientEnv)
+	return cmp.Or(checkClientEnv(p.ClientEnv), m.checkAppTools(p.Tools))
 }
 
 // checkClientEnv refuses what no process could be given.
@@ -172,7 +180,7 @@ func (m *Manager) projectFolder(cwd string) (string, error) {
 }
 
 func (m *Manager) toolsets(asked []string) ([]string, error) {
-	known, toolsets := append(m.plugins.Toolsets(), clarifyToolset, delegationToolset), slices.Clone(asked)
+	known, toolsets := append(m.plugins.Toolsets(), clarifyToolset, delegationToolset, appToolset), slices.Clone(asked)
 	for i, name := range toolsets {
 		if toolsets[i] = cmp.Or(hermesToolsets[name], name); !slices.Contains(known, toolsets[i]) {
 			return nil, wire.Invalid("toolsets", "%q is not one of %s", name, strings.Join(known, ", "))

@@ -13,8 +13,8 @@ import (
 const maxPage = 200
 
 // Resume finds a session and hands it what the client brought.
-func (m *Manager) Resume(p wire.ResumeParams) (*Session, error) {
-	if err := checkClientEnv(p.ClientEnv); err != nil {
+func (m *Manager) Resume(p wire.ResumeParams, server ToolServer) (*Session, error) {
+	if err := cmp.Or(checkClientEnv(p.ClientEnv), m.checkAppTools(p.Tools)); err != nil {
 		return nil, err
 	}
 	s, err := m.find(p)
@@ -24,8 +24,7 @@ func (m *Manager) Resume(p wire.ResumeParams) (*Session, error) {
 	if server, _ := config.CleanURL(p.BaseURL); p.BaseURL != "" && server != s.options.BaseURL {
 		p.APIKey = ""
 	}
-	s.handOver(p.APIKey, p.ClientEnv)
-	return s, nil
+	return s, s.handOver(p.APIKey, p.ClientEnv, p.Tools, server)
 }
 
 func (m *Manager) find(p wire.ResumeParams) (*Session, error) {

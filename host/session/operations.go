@@ -108,9 +108,11 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 		end++
 	}
 	row, options, messages := s.offspring(), s.options, slices.Clone(s.history[:end])
+	options.AppTools = s.app.Load().declared
 	row.Title, row.MessageCount, options.BranchedFrom = cmp.Or(p.Title, strings.TrimSpace(s.row.Title+" (branch)")), end, s.ID
 	c.write(func(tx *store.Tx) error { return tx.AddSession(row, options, messages) })
 	copied := s.manager.newSession(row, options)
+	copied.app.Store(s.app.Load())
 	c.then(func() {
 		copied.shell, copied.apiKey = shell{client: s.shell.client, exports: s.shell.exports}, s.apiKey
 		s.manager.sessions.LoadOrStore(row.ID, copied)

@@ -35,10 +35,12 @@ func (s *Session) Submit(p wire.SubmitParams) (wire.Receipt, error) {
 		return wire.Receipt{}, wire.Invalid("text", "must not be blank")
 	case len(p.Text) > maxInputBytes:
 		return wire.Receipt{}, wire.Invalid("text", "larger than %d MiB; put it in a file and name that", maxInputBytes>>20)
+	case len(p.Context) > maxInputBytes:
+		return wire.Receipt{}, wire.Invalid("context", "larger than %d MiB; offer a tool that reads it", maxInputBytes>>20)
 	case p.InputID != "" && p.SubmissionID != "" && p.InputID != p.SubmissionID:
 		return wire.Receipt{}, wire.Invalid("submission_id", "differs from input_id; give only one")
 	}
-	body := store.InputBody{Text: p.Text, Unattended: p.Unattended}
+	body := store.InputBody{Text: p.Text, Context: p.Context, Unattended: p.Unattended}
 	if err := attach(&body, p.Attachments, s.current().State.Dir); err != nil {
 		return wire.Receipt{}, wire.Invalid("attachments", "%v", err)
 	}
@@ -108,10 +110,10 @@ func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, err
 		s.announceState()
 	})
 	var err error
-	if len(s.queue) == 0 {
+	if len(s.queue) == 0 && (body.Tool != "" || !s.needsKey()) {
 		err = s.commitAndStart(c, in)
-	} else {
-		err = s.commit(c)
+	} else if err = s.commit(c); err == nil {
+		s.advance()
 	}
 	return s.receipt(*in), err
 }

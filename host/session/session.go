@@ -22,6 +22,7 @@ type Session struct {
 	manager  *Manager
 	options  store.Options
 	desk     *consent.Desk // a subagent shares its root's
+	app      atomic.Pointer[app]
 	ownTools tool.Set
 	// life ends every turn without exception: when the host stops, or for a subagent, the call that started it.
 	life context.Context
@@ -38,6 +39,7 @@ type Session struct {
 	history []transcript.Message // nil while it is not loaded; only ever appended to
 	turn    *turn                // nil when idle
 	deleted bool
+	apiKey  string // a client's own key, never stored
 
 	// owed is what has happened but could not be stored. It goes with the next commit. Guarded by writeMu.
 	owed change
@@ -47,7 +49,6 @@ type Session struct {
 	prompts []wire.Prompt // the open requests
 	shell   shell
 	place   *pluginpb.Place // nil until a remote session has reached its machine
-	apiKey  string          // a client's own key, never stored
 	// stopCompress interrupts a summary that the user asked for; nil while there is none.
 	stopCompress context.CancelFunc
 }
@@ -55,6 +56,7 @@ type Session struct {
 func (m *Manager) newSession(row store.Session, options store.Options) *Session {
 	s := &Session{ID: row.ID, manager: m, options: options, row: row, life: m.life}
 	s.ownTools = s.hostTools()
+	s.app.Store(newApp(options.AppTools, nil))
 	s.stream.epoch = newID()
 	s.shell.client, s.shell.exports = options.Env, row.State.Exports
 	s.desk = consent.NewDesk(requestListener{s})

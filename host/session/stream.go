@@ -53,6 +53,9 @@ func (s *Session) Subscribe(viewer Viewer, withMessages bool) (snapshot wire.Sna
 	}
 	sub.held = [][]byte{}
 	snapshot = s.snapshot(sub.id)
+	if s.needsKey() {
+		s.askForKey()
+	}
 	s.mu.Unlock()
 
 	if withMessages {

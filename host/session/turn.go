@@ -34,7 +34,7 @@ type turn struct {
 
 // advance starts the next input if its time has come. It needs writeMu.
 func (s *Session) advance() {
-	if s.turn != nil || len(s.queue) == 0 || !isQueued(s.queue[0]) {
+	if s.turn != nil || len(s.queue) == 0 || !isQueued(s.queue[0]) || s.waitsForKey(s.queue[0]) {
 		s.shrink()
 		return
 	}
@@ -59,7 +59,7 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	}
 	t := &turn{interrupts: invoke.NewInterrupts(s.life), concluded: in.Body.Tool != ""}
 	c.row.Generation++
-	message := transcript.Message{Role: transcript.User, Content: in.Body.Text, Images: in.Body.Images}
+	message := transcript.Message{Role: transcript.User, Content: in.Body.Text, Context: in.Body.Context, Images: in.Body.Images}
 	if in.Body.Tool != "" {
 		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: readable(in.Body.Args)}}
 	}

@@ -23,7 +23,7 @@ func (s *Session) info() wire.Info {
 	info := wire.Info{
 		DesktopProtocol: wire.Subprotocol, Source: s.row.Source, Title: s.row.Title, Model: s.modelName(),
 		ProfileID: string(s.manager.Home), ProfileName: "default", Cwd: s.row.Project, Remote: s.options.Remote,
-		ApprovalMode: mode(s.row.State), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
+		ApprovalMode: mode(s.row.State), NeedsKey: s.needsKey(), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
 	}
 	for _, t := range s.lastTools() {
 		info.Tools[t.Toolset] = append(info.Tools[t.Toolset], t.Name)

@@ -31,6 +31,7 @@ type Input struct {
 // InputBody is a prompt, or with Tool set, a call that the user makes.
 type InputBody struct {
 	Text       string             `json:"text"`
+	Context    string             `json:"context,omitempty"`
 	Images     []transcript.Image `json:"images,omitempty"`
 	Tool       string             `json:"tool,omitempty"`
 	Args       json.RawMessage    `json:"args,omitempty"`

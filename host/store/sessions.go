@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 // Session is a session's row.
@@ -32,6 +33,8 @@ type State struct {
 	Provider  string `json:"provider,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`
 	Mode      string `json:"mode"`
+	// ClientKey is set once a client has handed over a key of its own.
+	ClientKey bool `json:"client_key,omitempty"`
 	// Yolo overrides Mode while it is on.
 	Yolo bool   `json:"yolo,omitempty"`
 	Dir  string `json:"dir"`
@@ -78,6 +81,8 @@ type Options struct {
 	Batch        bool   `json:"batch,omitempty"`
 	// Remote names the machine that the session works on; empty for this one.
 	Remote string `json:"remote,omitempty"`
+	// AppTools are the one option that a resume can replace.
+	AppTools []wire.AppTool `json:"app_tools,omitempty"`
 	// Toolsets is nil for all of them.
 	Toolsets []string `json:"toolsets"`
 	// Env is the client's environment, without what looks secret; nil means the host's.
@@ -114,6 +119,10 @@ func (tx *Tx) SaveSession(s Session) error {
 	return tx.exec(`UPDATE sessions SET hidden = ?, active_at = ?, revision = ?, generation = ?,
 		message_count = ?, state = ? WHERE id = ?`,
 		s.Hidden, s.ActiveAt, s.Revision, s.Generation, s.MessageCount, asJSON{s.State}, s.ID)
+}
+
+func (tx *Tx) SaveOptions(sessionID string, options Options) error {
+	return tx.exec(`UPDATE session_options SET options = ? WHERE session_id = ?`, asJSON{options}, sessionID)
 }
 
 func (tx *Tx) SetTitle(sessionID, title string) error {

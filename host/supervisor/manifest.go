@@ -90,14 +90,15 @@ func checkManifest(manifest *pluginpb.Manifest) error {
 			return fmt.Errorf("the tool %s is declared twice", t.Name)
 		}
 		seen[t.Name] = true
-		if err := checkTool(t); err != nil {
+		if err := CheckTool(t); err != nil {
 			return fmt.Errorf("the tool %.80q %w", t.Name, err)
 		}
 	}
 	return nil
 }
 
-func checkTool(t *pluginpb.Tool) error {
+// CheckTool says what keeps a declaration from being offered to a model.
+func CheckTool(t *pluginpb.Tool) error {
 	switch {
 	case !ValidName(t.Name):
 		return fmt.Errorf("needs a name of %s", NameRule)

@@ -60,7 +60,7 @@ func LastTurn(messages []Message) int {
 func Size(messages ...Message) (size int) {
 	const framing, perImage = 16, 4000 // a picture costs about a thousand tokens, whatever its file's size
 	for _, m := range messages {
-		size += framing + len(m.Content) + perImage*len(m.Images)
+		size += framing + len(m.Content) + len(m.Context) + perImage*len(m.Images)
 		for _, call := range m.Calls {
 			size += framing + len(call.Name) + len(call.Arguments)
 		}

@@ -31,6 +31,9 @@ func ForModel(messages []Message, missing string) []Message {
 		if m.Role == Tool || m.Content == "" && len(m.Calls) == 0 && len(m.Images) == 0 {
 			continue
 		}
+		if m.Context != "" {
+			m.Content, m.Context = "<context>\n"+m.Context+"\n</context>\n\n"+m.Content, ""
+		}
 		history = append(history, m)
 		for j, call := range m.Calls {
 			result := resultOf(call, messages[i+1:], j, missing)

@@ -26,6 +26,8 @@ type Message struct {
 	Time    float64 `json:"-"`
 	// Inactive messages were rewound: they stay stored, and the model no longer sees them.
 	Inactive bool `json:"-"`
+	// Context is what the user was looking at. Only the model sees it.
+	Context string `json:"context,omitempty"`
 	// Via is set on a user's message that began no turn.
 	Via    string  `json:"via,omitempty"`
 	Images []Image `json:"images,omitempty"`

@@ -160,7 +160,11 @@ func (s *session) passLostTurn(pending []wire.Pending) error {
 func (s *session) resume(params wire.ResumeParams) (wire.Snapshot, error) {
 	create := s.options.Create
 	params.APIKey, params.BaseURL, params.ClientEnv = create.APIKey, create.BaseURL, create.ClientEnv
-	return call(s, wire.SessionResume, params)
+	snapshot, err := call(s, wire.SessionResume, params)
+	if err == nil && snapshot.Info.NeedsKey { // This shell has none, so the host's own is all there is.
+		_, err = call(s, wire.SessionSetKey, wire.KeyParams{SessionRef: wire.SessionRef{SessionID: snapshot.SessionID}})
+	}
+	return snapshot, err
 }
 
 func (s *session) forwardEvents(ctx context.Context) {

@@ -19,7 +19,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string][]byte{"docs/methods.md": Markdown(), "sdk/wire/openrpc.json": openrpc} {
+	for path, want := range map[string][]byte{"docs/methods.md": Markdown(), "sdk/wire/openrpc.json": openrpc, "sdk/ts/src/wire.ts": TypeScript()} {
 		file := "../../../" + path
 		if *update {
 			if err := os.WriteFile(file, want, 0o644); err != nil {

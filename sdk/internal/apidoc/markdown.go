@@ -20,6 +20,10 @@ func Markdown() []byte {
 	for _, method := range sorted(wire.Methods) {
 		add("\n### `%s`\n\n%s Returns %s.\n%s", method.Name, method.Doc, typeName(method.Result), table("Param", method.Params))
 	}
+	add("\n## Callbacks\n\nThe host sends these requests to a client, with a string as `id`.\n")
+	for _, callback := range sorted(wire.Callbacks) {
+		add("\n### `%s`\n\n%s Returns %s.\n%s", callback.Name, callback.Doc, typeName(callback.Result), table("Param", callback.Params))
+	}
 	add("\n## Events\n\n| Type | Payload | Meaning |\n|---|---|---|\n")
 	for _, event := range sorted(wire.Events) {
 		add("| `%s` | %s | %s |\n", event.Name, typeName(event.Params), cell(event.Doc))

@@ -11,10 +11,29 @@ import (
 type object = map[string]any
 
 // OpenRPC returns the schema. OpenRPC has no place for a server's
-// notifications, so the events are under x-events.
+// notifications and requests, so those are under x-events and x-callbacks.
 func OpenRPC() ([]byte, error) {
-	var methods, events []object
-	for _, method := range sorted(wire.Methods) {
+	var events []object
+	for _, event := range sorted(wire.Events) {
+		events = append(events, object{"name": event.Name, "description": event.Doc, "payload": schema(event.Params)})
+	}
+	schemas := object{}
+	for _, t := range namedTypes() {
+		schemas[t.Name()] = structSchema(t)
+	}
+	document, err := json.MarshalIndent(object{
+		"openrpc":     "1.3.2",
+		"info":        object{"title": "sidecar", "version": "1", "description": "Generated from sdk/wire by `" + Update + "`."},
+		"methods":     requests(wire.Methods),
+		"x-callbacks": requests(wire.Callbacks),
+		"x-events":    events,
+		"components":  object{"schemas": schemas},
+	}, "", "  ")
+	return append(document, '\n'), err
+}
+
+func requests(entries []wire.Entry) (methods []object) {
+	for _, method := range sorted(entries) {
 		params := []object{}
 		for _, required := range []bool{true, false} { // OpenRPC wants this order.
 			for _, field := range wire.Fields(method.Params) {
@@ -28,21 +47,7 @@ func OpenRPC() ([]byte, error) {
 			"result": object{"name": "result", "schema": schema(method.Result)},
 		})
 	}
-	for _, event := range sorted(wire.Events) {
-		events = append(events, object{"name": event.Name, "description": event.Doc, "payload": schema(event.Params)})
-	}
-	schemas := object{}
-	for _, t := range namedTypes() {
-		schemas[t.Name()] = structSchema(t)
-	}
-	document, err := json.MarshalIndent(object{
-		"openrpc":    "1.3.2",
-		"info":       object{"title": "sidecar", "version": "1", "description": "Generated from sdk/wire by `" + Update + "`."},
-		"methods":    methods,
-		"x-events":   events,
-		"components": object{"schemas": schemas},
-	}, "", "  ")
-	return append(document, '\n'), err
+	return methods
 }
 
 func structSchema(t reflect.Type) object {

@@ -1,5 +1,5 @@
-// Package apidoc turns the table in sdk/wire into the reference page and the
-// OpenRPC schema. Its test keeps the committed files current.
+// Package apidoc turns the table in sdk/wire into the reference page, the
+// OpenRPC schema and the TypeScript types. Its test keeps the committed files current.
 package apidoc
 
 import (
@@ -74,7 +74,7 @@ func namedTypes() []reflect.Type {
 			visitFields(s.named)
 		}
 	}
-	for _, method := range wire.Methods {
+	for _, method := range slices.Concat(wire.Methods, wire.Callbacks) {
 		visitFields(method.Params)
 		visit(method.Result)
 	}

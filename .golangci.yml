@@ -29,7 +29,7 @@ linters:
             - { pkg: github.com/sidecar/sidecar/host/cli, desc: imports point down }
             - { pkg: github.com/sidecar/sidecar/host/gateway, desc: imports point down }
         below-gateway:
-          files: ["**/host/**", "!**/host/cli/**", "!**/host/gateway/**"]
+          files: ["**/host/**", "!**/host/cli/**", "!**/host/gateway/**", "!**/host/slash/**"]
           deny:
             - { pkg: github.com/sidecar/sidecar/host/session, desc: imports point down }
         below-session:

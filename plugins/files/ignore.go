@@ -5,92 +5,34 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/sidecar/sidecar/internal/gitignore"
 	"github.com/sidecar/sidecar/sdk"
 )
 
-const maxIgnoreFileBytes = 1 << 20
-
-// ignoreRule is one line of a .gitignore.
-type ignoreRule struct {
-	base                           string // the rule's folder, with slashes and ending in one
-	glob                           string
-	negated, foldersOnly, anchored bool
-}
-
-// ignoreRules are in rising order of precedence.
-type ignoreRules []ignoreRule
-
-// with adds the rules of a file, if it can be read, that apply below folder.
-func (rules ignoreRules) with(folder, name string) ignoreRules {
+// withRulesFile adds the rules of a file, if it can be read, that apply below folder.
+func withRulesFile(rules gitignore.Rules, folder, name string) gitignore.Rules {
 	file, _, err := openJudged(filepath.Join(folder, name))
 	if err != nil {
 		return rules
 	}
 	defer func() { _ = file.Close() }()
-	data, _ := io.ReadAll(io.LimitReader(file, maxIgnoreFileBytes))
-	return rules.parse(folder, data)
+	data, _ := io.ReadAll(io.LimitReader(file, gitignore.MaxFileBytes))
+	return withRules(rules, folder, data)
 }
 
-func (rules ignoreRules) parse(folder string, data []byte) ignoreRules {
-	rules = slices.Clip(rules)
-	base := strings.TrimSuffix(filepath.ToSlash(folder), "/") + "/"
-	for line := range strings.Lines(charsetOf(data).decode(data)) {
-		if rule, ok := parseIgnoreRule(base, strings.TrimRight(line, "\r\n")); ok {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
-}
-
-func parseIgnoreRule(base, line string) (ignoreRule, bool) {
-	glob := strings.TrimRight(line, " ")
-	if glob == "" || glob[0] == '#' {
-		return ignoreRule{}, false
-	}
-	if strings.HasSuffix(glob, `\`) && glob != line {
-		glob += " "
-	}
-	rule := ignoreRule{base: base}
-	glob, rule.negated = strings.CutPrefix(glob, "!")
-	glob, rule.foldersOnly = strings.CutSuffix(glob, "/")
-	rule.anchored = strings.Contains(glob, "/")
-	if strings.HasSuffix(glob, "/**") {
-		glob += "/*" // to git it means the content, not the folder itself
-	}
-	rule.glob = strings.TrimPrefix(glob, "/")
-	if strings.ContainsAny(glob, "{}") { // plain characters to git
-		rule.glob = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(rule.glob)
-	}
-	return rule, doublestar.ValidatePattern(rule.glob)
-}
-
-func (rules ignoreRules) ignore(path string, isFolder bool) bool {
-	name := filepath.Base(path)
-	path = filepath.ToSlash(path)
-	for _, rule := range slices.Backward(rules) {
-		subject := name
-		if rule.anchored {
-			subject = path[len(rule.base):]
-		}
-		if (isFolder || !rule.foldersOnly) && doublestar.MatchUnvalidated(rule.glob, subject) {
-			return !rule.negated
-		}
-	}
-	return false
+func withRules(rules gitignore.Rules, folder string, data []byte) gitignore.Rules {
+	return rules.With(folder, charsetOf(data).decode(data))
 }
 
 // repositoryRules start a repository afresh: an outer one's rules do not reach into it.
-func repositoryRules(root string) ignoreRules {
-	return ignoreRules{}.with(root, filepath.Join(".git", "info", "exclude"))
+func repositoryRules(root string) gitignore.Rules {
+	return withRulesFile(nil, root, filepath.Join(".git", "info", "exclude"))
 }
 
 // inheritedRules returns the rules that reach folder from above it in its repository.
 // An ignored folder inherits none, since it was asked for by name.
-func inheritedRules(folder string) (rules ignoreRules, inRepository bool) {
+func inheritedRules(folder string) (rules gitignore.Rules, inRepository bool) {
 	if _, err := statFollowing(filepath.Join(folder, ".git")); err == nil {
 		return repositoryRules(folder), true
 	}
@@ -101,7 +43,7 @@ func inheritedRules(folder string) (rules ignoreRules, inRepository bool) {
 	if rules, inRepository = inheritedRules(parent); !inRepository {
 		return nil, false
 	}
-	if rules = rules.with(parent, ".gitignore"); rules.ignore(folder, true) {
+	if rules = withRulesFile(rules, parent, ".gitignore"); rules.Ignore(folder, true) {
 		return nil, true
 	}
 	return rules, true

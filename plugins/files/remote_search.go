@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sidecar/sidecar/internal/gitignore"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -25,7 +26,7 @@ type remoteWalk struct {
 // remoteFolder is a folder, and the rules that reach it from above.
 type remoteFolder struct {
 	path  string
-	rules ignoreRules
+	rules gitignore.Rules
 }
 
 // walk stops early, without an error, when ctx ends.
@@ -81,17 +82,17 @@ func (r remoteWalk) listing(dir *remoteFolder, entry func(name string, isFolder 
 		case kind == 'u':
 			r.unreadable.Add(1)
 		case kind == 'g':
-			dir.rules, isRepository = ignoreRules{}.parse(dir.path, []byte(text)), true
+			dir.rules, isRepository = withRules(nil, dir.path, []byte(text)), true
 		case kind == 'i':
-			dir.rules = dir.rules.parse(dir.path, []byte(text))
-		case !dir.rules.ignore(path.Join(dir.path, text), kind == 'd'):
+			dir.rules = withRules(dir.rules, dir.path, []byte(text))
+		case !dir.rules.Ignore(path.Join(dir.path, text), kind == 'd'):
 			entry(path.Join(dir.path, text), kind == 'd')
 		}
 	}
 }
 
 // inherited is inheritedRules for the root.
-func (r remoteWalk) inherited() (ignoreRules, error) {
+func (r remoteWalk) inherited() (gitignore.Rules, error) {
 	chain := []string{r.root}
 	for chain[0] != "/" {
 		chain = slices.Insert(chain, 0, path.Dir(chain[0]))
@@ -105,7 +106,7 @@ func (r remoteWalk) inherited() (ignoreRules, error) {
 		if err != nil {
 			return nil, err
 		}
-		if inRepository = inRepository || isRepository; !inRepository || dir.rules.ignore(chain[i+1], true) {
+		if inRepository = inRepository || isRepository; !inRepository || dir.rules.Ignore(chain[i+1], true) {
 			dir.rules = nil
 		}
 	}

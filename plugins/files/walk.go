@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/sidecar/sidecar/internal/gitignore"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -51,7 +52,7 @@ func (w *walker) walk(ctx context.Context, call *sdk.Call, root string) error {
 	return nil
 }
 
-func (w *walker) descend(ctx context.Context, dir folder, path string, rules ignoreRules) {
+func (w *walker) descend(ctx context.Context, dir folder, path string, rules gitignore.Rules) {
 	defer dir.close()
 	entries, err := dir.list()
 	if err != nil {
@@ -65,7 +66,7 @@ func (w *walker) descend(ctx context.Context, dir folder, path string, rules ign
 		rules = repositoryRules(path)
 	}
 	if has(".gitignore") {
-		rules = rules.with(path, ".gitignore")
+		rules = withRulesFile(rules, path, ".gitignore")
 	}
 	for _, entry := range entries {
 		if ctx.Err() != nil {
@@ -73,7 +74,7 @@ func (w *walker) descend(ctx context.Context, dir folder, path string, rules ign
 		}
 		child := filepath.Join(path, entry.Name())
 		switch {
-		case entry.Name() == ".git" || rules.ignore(child, entry.IsDir()) || w.hidden.include(entry):
+		case entry.Name() == ".git" || rules.Ignore(child, entry.IsDir()) || w.hidden.include(entry):
 		case entry.Mode().IsRegular():
 			w.visit(child, func() (io.ReadCloser, error) { return dir.open(entry) })
 		case entry.IsDir():

@@ -1,0 +1,34 @@
+package checkpoint
+
+// lineage is how a version of a path came about since a checkpoint.
+type lineage struct {
+	// users is the path without the agent's changes: the user's latest version, or the checkpoint's.
+	users state
+	// userMade says that the path came into being by the user's hand.
+	userMade bool
+}
+
+// trace follows a path's changes since a checkpoint, and returns the lineage of its present version.
+func trace(history []change) lineage {
+	now := lineage{users: history[0].from}
+	seen := map[state]lineage{history[0].from: now}
+	touched := false // the last change was not the user's
+	for _, c := range history {
+		earlier, known := seen[c.to]
+		switch {
+		case c.to.kind().hides(): // only lost from sight
+			continue
+		case c.by > 0 && known, c.from.kind().hides() && known && c.to != 0:
+			now = earlier
+		case c.from.kind().hides() && c.to != 0: // anyone may have written it while it was out of sight
+			now = lineage{users: c.to, userMade: true}
+		case c.by == byAgent || c.by > 0:
+			now.userMade = now.userMade && c.from != 0
+		case c.to == 0 && (touched || c.by == byEither): // bringing it back loses nobody's work
+		default:
+			now = lineage{users: c.to, userMade: now.userMade || c.from == 0}
+		}
+		seen[c.to], touched = now, c.by != byUser
+	}
+	return now
+}

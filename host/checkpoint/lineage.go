@@ -12,7 +12,7 @@ type lineage struct {
 func trace(history []change) lineage {
 	now := lineage{users: history[0].from}
 	seen := map[state]lineage{history[0].from: now}
-	touched := false // the last change was not the user's
+	touched := false // the last change was the agent's or a restore's
 	for _, c := range history {
 		earlier, known := seen[c.to]
 		switch {
@@ -24,11 +24,11 @@ func trace(history []change) lineage {
 			now = lineage{users: c.to, userMade: true}
 		case c.by == byAgent || c.by > 0:
 			now.userMade = now.userMade && c.from != 0
-		case c.to == 0 && (touched || c.by == byEither): // bringing it back loses nobody's work
+		case c.to == 0 && (touched && !now.userMade || c.by == byEither): // bringing it back loses nobody's work
 		default:
 			now = lineage{users: c.to, userMade: now.userMade || c.from == 0}
 		}
-		seen[c.to], touched = now, c.by != byUser
+		seen[c.to], touched = now, c.by == byAgent || c.by > 0
 	}
 	return now
 }

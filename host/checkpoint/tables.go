@@ -157,4 +157,7 @@ func (d *db) dropChanges(id int64) {
 	d.exec("DELETE FROM changes WHERE id <= ?", id)
 }
 
-func (d *db) size() int64 { return d.number("PRAGMA page_count") * d.number("PRAGMA page_size") }
+// size is what the file will take once the commit has released its free pages.
+func (d *db) size() int64 {
+	return (d.number("PRAGMA page_count") - d.number("PRAGMA freelist_count")) * d.number("PRAGMA page_size")
+}

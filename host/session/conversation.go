@@ -14,6 +14,10 @@ type conversation struct{ *Session }
 func (s conversation) Model() (*model.Client, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.needsKey() {
+		s.askForKey()
+		return nil, errNoKey
+	}
 	return s.model()
 }
 

@@ -1,12 +1,18 @@
 package session
 
 import (
+	"cmp"
+	"errors"
+
+	"github.com/sidecar/sidecar/host/model"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
 // A client's key lives in memory. Only the fact that there was one is stored,
 // so that after a restart the session asks for it and never falls back to the host's.
+
+var errNoKey = errors.New("the session has no key since the host restarted or the provider changed; hand it over with session.set_key")
 
 // needsKey needs either lock.
 func (s *Session) needsKey() bool { return s.row.State.ClientKey && s.apiKey == "" }
@@ -29,6 +35,17 @@ func (s *Session) askForKey() {
 		need.AdmissionID = s.queue[0].ID
 	}
 	s.emit(wire.KeyRequired.Type, need)
+}
+
+// keepKeyFrom forgets the client's key if a switch to provider would send it to another vendor. It needs writeMu.
+func (s *Session) keepKeyFrom(c *change, provider string) {
+	before := cmp.Or(s.row.State.Provider, s.manager.Config.Model.Provider, model.OpenAI)
+	if s.apiKey != "" && s.options.BaseURL == "" && model.VendorOf(provider) != model.VendorOf(before) {
+		c.then(func() {
+			s.apiKey = ""
+			s.askForKey()
+		})
+	}
 }
 
 // SetKey takes effect with the next request to the model.

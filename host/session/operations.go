@@ -137,7 +137,10 @@ func (s *Session) switchModel(c *change, p wire.ModelPayload, result *wire.Mutat
 		return wire.Invalid("provider", "must be one of %s", strings.Join(model.Providers, ", "))
 	}
 	state := &c.row.State
-	state.Model, state.Provider, state.Reasoning = p.Model, p.Provider, p.Reasoning
+	if p.Provider != "" {
+		s.keepKeyFrom(c, p.Provider)
+	}
+	state.Model, state.Provider, state.Reasoning = p.Model, cmp.Or(p.Provider, state.Provider), cmp.Or(p.Reasoning, state.Reasoning)
 	state.Budget = transcript.Budget{Summary: state.Budget.Summary, Through: state.Budget.Through}
 	c.row.Generation++
 	result.Status, result.Model = "switched", p.Model
@@ -164,6 +167,8 @@ func (s *Session) compress(c *change, p wire.CompressPayload, result *wire.Mutat
 	summariser := agent.Agent{Conversation: conversation{s}, Budget: s.row.State.Budget}
 	count, err := summariser.Compress(ctx, keep, p.Focus, p.Preview)
 	switch result.Compressed = count; {
+	case err != nil && ctx.Err() != nil:
+		return wire.Refuse(wire.ModelFailed, "nothing was compressed: it was interrupted")
 	case err != nil:
 		return wire.Refuse(wire.ModelFailed, "nothing was compressed: %s", s.manager.Secrets.Mask(err.Error()))
 	case p.Preview:

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -11,6 +12,19 @@ import (
 )
 
 const appsKey = "a-key-that-only-the-app-has"
+
+func TestWithoutItsKeyASessionNeitherBorrowsTheHostsNorHangs(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Create(wire.CreateParams{APIKey: appsKey})
+	s.Turn("hi")
+	h.Signal(syscall.SIGKILL)
+
+	s = h.Serve().Resume(s.SessionID)
+	Contains(t, s.Refused(wire.ModelFailed, "session.mutate", s.Mutation("compress", Args{})).Detail, "session.set_key")
+	Contains(t, s.Run(delegate("anything")).ResultText, "session.set_key")
+	Equal(t, "requests", len(h.Model.Requests()), 1)
+}
 
 func TestSwitchingModelsKeepsAClientsKeyWithItsVendor(t *testing.T) {
 	t.Parallel()
@@ -28,4 +42,40 @@ func TestSwitchingModelsKeepsAClientsKeyWithItsVendor(t *testing.T) {
 	Do(s.Client, wire.SessionSetKey, wire.KeyParams{SessionRef: s.SessionRef, APIKey: "the-second-vendors-key"})
 	s.End()
 	Equal(t, "the key", h.Model.Last().Authorization, "Bearer the-second-vendors-key")
+}
+
+func TestTasksShareTheToolsetsAndContextGivenBesideThem(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Session().Run(Tool("delegate_task", Args{"tasks": []Args{{"goal": "look"}}, "toolsets": []string{"file"}, "context": "only src"}))
+	Lacks(t, fmt.Sprint(h.Model.Last().Tools), "terminal")
+	Contains(t, h.Model.Last().Conversation(), "only src")
+}
+
+func TestACrashLeavesNoSubagentWaitingToBeResolved(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	subagentsRunTheirGoals(h)
+	s := h.Session()
+	s.Start(delegate("rm -rf absent"))
+	child := s.Card().SubagentID
+	h.Signal(syscall.SIGKILL)
+
+	h = h.Serve()
+	Equal(t, "the parent's input", h.Resume(s.SessionID).Snapshot.Pending[0].Status, "unknown")
+	transcript := h.Resume(child).Snapshot
+	Equal(t, "the subagent's inputs and messages", fmt.Sprint(len(transcript.Pending), len(transcript.Messages)), "0 3")
+}
+
+func TestASubagentOfARemoteSessionWorksThere(t *testing.T) {
+	onEachKindOfRemote(t, func(t *testing.T, h *Host, box *Box) {
+		subagentsRunTheirGoals(h)
+		h.Write(box.Path("sub/old/file"), "")
+		s := h.Create(onBox)
+		s.RunAnswering(Shell("rm -rf absent; cd sub"), wire.Once)
+		card, result := s.RunAnswering(delegate("rm -rf old; echo on-$PLACE"), wire.Once)
+		Contains(t, card.Cwd, box.Path("sub"))
+		Contains(t, result.ResultText, "on-box")
+		Equal(t, "still there", h.Exists(box.Path("sub/old")), false)
+	})
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,15 @@ type taskArgs struct {
 	Context  string   `json:"context,omitempty" jsonschema:"All that it needs to know: paths, errors, constraints."`
 	Toolsets []string `json:"toolsets,omitempty" jsonschema:"Narrows its tools, such as [\"files\"]."`
 	Role     string   `json:"role,omitempty" jsonschema:"leaf, or orchestrator to let it delegate where the settings allow that."`
+}
+
+// withDefaults fills in what the call says beside its list of tasks.
+func (t taskArgs) withDefaults(shared taskArgs) taskArgs {
+	t.Context, t.Role = cmp.Or(t.Context, shared.Context), cmp.Or(t.Role, shared.Role)
+	if len(t.Toolsets) == 0 {
+		t.Toolsets = shared.Toolsets
+	}
+	return t
 }
 
 type delegateArgs struct {
@@ -80,6 +90,7 @@ func (s *Session) delegate(ctx context.Context, args delegateArgs) (any, error) 
 	slots := make(chan struct{}, limits.MaxChildren)
 	var group sync.WaitGroup
 	for i, each := range tasks {
+		each = each.withDefaults(args.taskArgs)
 		t := s.newTask(each.Goal, i, len(tasks))
 		slots <- struct{}{} // every running subagent ends with ctx, so this cannot outlast it
 		group.Go(func() {
@@ -104,6 +115,10 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 	options.MaxSteps, options.Toolsets = m.Config.Delegation.MaxSteps, s.subagentToolsets(args, t.view().Depth)
 
 	s.mu.Lock()
+	if s.needsKey() { // the subagent's input would wait for a key that nobody is asked for
+		s.mu.Unlock()
+		return wire.TurnEnd{}, errNoKey
+	}
 	row := s.offspring()
 	row.ID, row.OwnerID, row.Hidden, row.Title = t.id, s.ID, true, titleOf(t.view().Goal)
 	child := m.newSession(row, options)

@@ -120,6 +120,8 @@ func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, err
 
 func isQueued(in store.Input) bool { return in.Status == store.Queued }
 
+func isOver(in store.Input) bool { return in.Status == store.Terminal }
+
 // Receipt says what has become of an input.
 func (s *Session) Receipt(p wire.ReceiptParams) (wire.Receipt, error) {
 	in, err := s.input(p.AdmissionID)

@@ -35,6 +35,9 @@ func (s *Session) recover() error {
 	for i := range queue {
 		if lost := &queue[i]; lost.Status == store.Started {
 			lost.Status = store.Unknown
+			if s.row.OwnerID != "" { // the user resolves the parent's turn, and never hears of this one
+				lost.Status, lost.Outcome = store.Terminal, interrupted
+			}
 			c.write(func(tx *store.Tx) error { return tx.SaveInput(*lost) })
 		}
 	}
@@ -49,6 +52,6 @@ func (s *Session) recover() error {
 		c.add(transcript.Result(call, invoke.Unknown))
 	}
 	c.write(func(tx *store.Tx) error { return tx.LoseCalls(s.ID) })
-	c.then(func() { s.queue = queue })
+	c.then(func() { s.queue = slices.DeleteFunc(slices.Clone(queue), isOver) })
 	return s.commit(c)
 }

@@ -4,6 +4,7 @@ package tests
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -78,4 +79,21 @@ func TestASubagentOfARemoteSessionWorksThere(t *testing.T) {
 		Contains(t, result.ResultText, "on-box")
 		Equal(t, "still there", h.Exists(box.Path("sub/old")), false)
 	})
+}
+
+func TestSteeringIsStoredOnceAfterAFullDisk(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Model.Script(Stall("…", nil, nil))
+	s := h.Session()
+	s.Submit("go")
+	Await(s.Client, wire.MessageDelta)
+	generation := new(s.Now().ExecutionGeneration)
+	Do(s.Client, wire.SessionSteer, wire.SteerParams{SessionRef: s.SessionRef, ExecutionGeneration: generation, Text: "mind the gap"})
+	free := fillDisk(h)
+	s.Interrupt()
+	s.End()
+	free()
+	s.Turn("again")
+	Equal(t, "times said", strings.Count(h.Model.Last().Conversation(), "mind the gap"), 1)
 }

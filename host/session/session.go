@@ -85,7 +85,8 @@ func (s *Session) change() *change {
 func (s *Session) commitFact(c *change) error {
 	err := s.commit(c)
 	if err != nil {
-		s.owed = change{writes: c.writes, messages: c.messages}
+		// Notes still wait in the row, which has not changed.
+		s.owed = change{writes: c.writes, messages: slices.DeleteFunc(c.messages, func(m transcript.Message) bool { return m.Via != "" })}
 	}
 	return err
 }

@@ -97,3 +97,33 @@ func TestSteeringIsStoredOnceAfterAFullDisk(t *testing.T) {
 	s.Turn("again")
 	Equal(t, "times said", strings.Count(h.Model.Last().Conversation(), "mind the gap"), 1)
 }
+
+func TestSignedThoughtsSurviveAnExportUnlessTheyHoldAKey(t *testing.T) {
+	t.Parallel()
+	w, vendor := vendorWorld(t, "anthropic")
+	leaked := "sk-ant-api03-" + strings.Repeat("q", 40)
+	thought := func(text, signature string) Args {
+		return Args{"type": "thinking", "thinking": text, "signature": signature}
+	}
+	vendor.Script(Claude("end_turn", thought("a <plan>", "first-seal"), claudeText("One.")), Claude("end_turn", thought(leaked, "second-seal"), claudeText("Two.")))
+	s := w.Serve().Session()
+	completeTurn(s, "one")
+	completeTurn(s, "two")
+	redacted := exportAs(s, "json", true)
+	Lacks(t, redacted, leaked, "second-seal")
+
+	other := NewWorld(t)
+	useProvider(other, "anthropic", vendor.URL)
+	h := other.Serve()
+	Equal(t, "import", other.Run(redacted, "import", "-").Code, 0)
+	completeTurn(h.Resume(s.SessionID), "three")
+	Contains(t, vendor.Last().Body, "first-seal", "Two.")
+}
+
+func TestASessionWithoutAProjectGainsNoneByImport(t *testing.T) {
+	t.Parallel()
+	s := Start(t).Create(wire.CreateParams{NoProject: true})
+	other := Start(t)
+	Equal(t, "import", other.Run(exportAs(s, "json", false), "import", "-").Code, 0)
+	Equal(t, "project", other.Resume(s.SessionID).Snapshot.Info.Cwd, "")
+}

@@ -3,6 +3,7 @@ package export
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/sidecar/sidecar/host/transcript"
@@ -47,6 +48,8 @@ type Message struct {
 	Failed     bool               `json:"failed,omitempty"`
 	Via        string             `json:"via,omitempty"`
 	Images     []transcript.Image `json:"images,omitempty"`
+	Layout     []transcript.Block `json:"layout,omitempty"`
+	Origin     string             `json:"origin,omitempty"`
 }
 
 type Call struct {
@@ -69,6 +72,11 @@ func (d *Document) Fill(messages []transcript.Message, filter func(string) strin
 		row := Message{
 			ID: m.ID, SessionID: d.ID, Role: m.Role, Content: Content(filter(m.Content)), ToolCallID: m.CallID, ToolName: m.ToolName,
 			Timestamp: m.Time, Reasoning: filter(m.Reasoning), Active: new(Flag(!m.Inactive)), Context: filter(m.Context), Failed: m.Failed, Via: m.Via, Images: m.Images,
+		}
+		// A signed thought cannot be masked, and a layout counts the bytes of the text as it was.
+		masked := func(b transcript.Block) bool { return filter(string(b.Thought)) != string(b.Thought) }
+		if row.Origin = m.Origin; string(row.Content) == m.Content && row.Reasoning == m.Reasoning && !slices.ContainsFunc(m.Layout, masked) {
+			row.Layout = m.Layout
 		}
 		for _, each := range m.Calls {
 			call := Call{ID: each.ID, Type: "function", Extra: each.Extra}

@@ -48,6 +48,9 @@ func (row Message) message(started float64) transcript.Message {
 		Role: row.Role, Content: string(row.Content), Time: cmp.Or(row.Timestamp, started), Inactive: !row.active(), Via: row.Via,
 		Images: row.Images, Reasoning: row.Reasoning, CallID: row.ToolCallID, ToolName: row.ToolName, Context: row.Context, Failed: row.Failed,
 	}
+	if row.Origin != "" {
+		m.Origin, m.Layout = row.Origin, row.Layout
+	}
 	for i, call := range row.ToolCalls {
 		m.Calls = append(m.Calls, transcript.Call{
 			ID: cmp.Or(call.ID, fmt.Sprintf("imported_%d_%d", row.ID, i)), Name: call.Function.Name, Arguments: string(call.Function.Arguments), Extra: call.Extra,

@@ -21,7 +21,7 @@ type importedSession struct {
 
 // importSessions adds every session of the payload that is new, or none.
 func (m *Manager) importSessions(p wire.MutateParams, record store.Mutation) (wire.Mutation, error) {
-	result := wire.Mutation{SessionID: p.SessionID, Operation: p.Operation, OK: true, Errors: []string{}}
+	result := wire.Mutation{SessionID: p.SessionID, Operation: p.Operation, OK: true, Detached: new(0), Errors: []string{}}
 	sessions, err := m.readImport(p)
 	if err != nil {
 		return result, err
@@ -89,7 +89,9 @@ func (m *Manager) adopt(d export.Document, messages []transcript.Message) (s imp
 	if slices.Contains(wire.FieldOf[wire.CreateParams]("source").Enum, d.Source) {
 		create.Source = d.Source
 	}
-	if _, err := m.projectFolder(d.Cwd); err == nil {
+	if d.Format > 0 && d.Cwd == "" {
+		create.NoProject, create.SystemPrompt = true, d.SystemPrompt
+	} else if _, err := m.projectFolder(d.Cwd); err == nil {
 		if create.Cwd = d.Cwd; d.Format > 0 { // another program's prompt is about other tools
 			create.SystemPrompt = d.SystemPrompt
 		}

@@ -82,6 +82,7 @@ type Mutation struct {
 	Skipped     *int     `json:"skipped,omitempty"`
 	ImportedIDs []string `json:"imported_ids,omitzero"`
 	SkippedIDs  []string `json:"skipped_ids,omitzero" doc:"Those that exist already."`
+	Detached    *int     `json:"detached,omitempty" doc:"Always 0: a session keeps its parent's id even if that is not here."`
 	Errors      []string `json:"errors,omitzero" doc:"Always empty: an import is all or nothing."`
 }
 

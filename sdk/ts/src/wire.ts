@@ -637,6 +637,8 @@ export interface Mutation {
   imported_ids?: string[];
   /** Those that exist already. */
   skipped_ids?: string[];
+  /** Always 0: a session keeps its parent's id even if that is not here. */
+  detached?: number;
   /** Always empty: an import is all or nothing. */
   errors?: string[];
 }

@@ -127,3 +127,15 @@ func TestASessionWithoutAProjectGainsNoneByImport(t *testing.T) {
 	Equal(t, "import", other.Run(exportAs(s, "json", false), "import", "-").Code, 0)
 	Equal(t, "project", other.Resume(s.SessionID).Snapshot.Info.Cwd, "")
 }
+
+func TestWatchPatternsAreTakenAsAWishToHearOfTheEnd(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Session()
+	job := Args{"command": "until [ -e go ]; do sleep 0.01; done; echo ready-$((6*7))", "background": true, "watch_patterns": []string{"ready"}}
+	Contains(t, s.Run(Tool("terminal", job)).Note, "not matched")
+	h.Write("go", "")
+	Await(s.Client, wire.StatusUpdate)
+	s.Turn("and?")
+	Contains(t, h.Model.Last().Conversation(), "ready-42")
+}

@@ -33,13 +33,14 @@ const (
 )
 
 type commandArgs struct {
-	Command    string `json:"command" sidecar:"command" jsonschema:"The bash command line. It may span several lines."`
-	Timeout    *int   `json:"timeout,omitempty" jsonschema:"Seconds until a foreground command is killed: 1 to 600, default 180. The call returns as soon as the command ends."`
-	Workdir    string `json:"workdir,omitempty" sidecar:"workdir" jsonschema:"The directory for this command only."`
-	Background bool   `json:"background,omitempty" jsonschema:"Return at once with a session_id for the process tool. The job has no timeout."`
-	PTY        bool   `json:"pty,omitempty" jsonschema:"Run in a pseudo-terminal, for programs that need one. To type into it, also set background."`
-	Notify     bool   `json:"notify_on_complete,omitempty" jsonschema:"With background: be told when the job ends, instead of polling."`
-	Unconfined bool   `json:"unconfined,omitempty" sidecar:"unconfined" jsonschema:"Run outside the sandbox, which always asks the user. Only for a command that the sandbox has stopped."`
+	Command    string   `json:"command" sidecar:"command" jsonschema:"The bash command line. It may span several lines."`
+	Timeout    *int     `json:"timeout,omitempty" jsonschema:"Seconds until a foreground command is killed: 1 to 600, default 180. The call returns as soon as the command ends."`
+	Workdir    string   `json:"workdir,omitempty" sidecar:"workdir" jsonschema:"The directory for this command only."`
+	Background bool     `json:"background,omitempty" jsonschema:"Return at once with a session_id for the process tool. The job has no timeout."`
+	PTY        bool     `json:"pty,omitempty" jsonschema:"Run in a pseudo-terminal, for programs that need one. To type into it, also set background."`
+	Notify     bool     `json:"notify_on_complete,omitempty" jsonschema:"With background: be told when the job ends, instead of polling."`
+	Watch      []string `json:"watch_patterns,omitempty" jsonschema:"Not matched; has the effect of notify_on_complete."`
+	Unconfined bool     `json:"unconfined,omitempty" sidecar:"unconfined" jsonschema:"Run outside the sandbox, which always asks the user. Only for a command that the sandbox has stopped."`
 }
 
 type commandResult struct {
@@ -85,7 +86,11 @@ func (t terminal) runCommand(ctx context.Context, call *sdk.Call, args commandAr
 	}
 	<-shell.fed // the job's own input must come after the command
 	status := shell.job.Status()
-	return result(commandResult{Output: "Background process started", JobID: status.Id, PID: status.Pid}, false), nil
+	started := commandResult{Output: "Background process started", JobID: status.Id, PID: status.Pid}
+	if len(args.Watch) > 0 {
+		started.Note = "watch_patterns are not matched: you will hear only when the job ends. Use the process tool to read its output before that."
+	}
+	return result(started, false), nil
 }
 
 func (t terminal) runForeground(ctx context.Context, call *sdk.Call, args commandArgs) *sdk.Result {

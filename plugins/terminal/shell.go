@@ -53,7 +53,7 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args, call.Remote != nil)},
 			Dir: s.dir, Env: s.env, Files: theirs, Terminal: args.PTY, Ruleset: ruleset,
 		},
-		Remote: call.Remote, Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify, Sandbox: call.Sandbox,
+		Remote: call.Remote, Session: call.SessionID, Command: args.Command, Output: ours[1], Sink: sink, Notify: args.Notify || len(args.Watch) > 0, Sandbox: call.Sandbox,
 	}
 	switch {
 	case args.PTY:

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 	. "github.com/sidecar/sidecar/tests/harness"
 )
@@ -138,4 +139,36 @@ func TestWatchPatternsAreTakenAsAWishToHearOfTheEnd(t *testing.T) {
 	Await(s.Client, wire.StatusUpdate)
 	s.Turn("and?")
 	Contains(t, h.Model.Last().Conversation(), "ready-42")
+}
+
+func TestChatPutsTheModelsQuestions(t *testing.T) {
+	u := newCLIUser(t)
+	u.Model.Script(Calls(Tool("clarify", Args{"question": "Which one?", "choices": []string{"red", "blue"}}), Tool("clarify", Args{"question": "Why?"})), Say("Noted."))
+	term := u.terminal().see("> ").press("paint\r").see("Which one?", "2. blue", "Answer: ").press("2\r")
+	term.see("Why?", "Type your answer", "Answer: ").press("it is calm\r").see("Noted.")
+	Contains(t, u.Model.Last().Conversation(), `"user_response":"blue"`, `"user_response":"it is calm"`)
+}
+
+func TestChatRunsSlashCommandsAndCanInterruptASlowOne(t *testing.T) {
+	u := newCLIUser(t)
+	u.Model.Script(Say("First."), Say("Second."), Stall("…", nil, nil), Say("Third."))
+	term := u.terminal().see("> ").press("hello\r").see("First.").press("/retry\r").see("Second.")
+	term.press("/compres\r/model tiny\r").see("did you mean /compress?", "Model: tiny")
+	term.press("/compress\r").see("Ctrl-C interrupts")
+	Eventually(t, "the summary is being written", func() bool { return len(u.Model.Requests()) == 3 })
+	term.press("\x03").see("nothing was compressed").press("more\r").see("Third.")
+	Equal(t, "the last request", u.Model.Last().Model+"\n"+u.Model.Last().Conversation(), "tiny\nuser: hello\nassistant: Second.\nuser: more")
+	term.press("/exit\r").exits(0)
+}
+
+func TestChatOffersToGoOnAfterACrashEvenAfterALookAround(t *testing.T) {
+	u := newCLIUser(t)
+	u.Model.Script(Calls(Shell("echo $((6*7)); sleep 50")), Say("Going on."))
+	term := u.terminal().see("> ").press("work\r").see("42")
+	host, err := client.Identify(t.Context(), u.Home)
+	Must(t, err)
+	Must(t, syscall.Kill(host.PID, syscall.SIGKILL))
+	term.exits(1)
+	u.terminal("--continue").see("crashed", "Press Enter", "> ").press("/status\r").see("Mode: ").press("\r").see("Going on.")
+	Contains(t, u.Model.Last().Conversation(), `"reason":"unknown"`, "go on from there")
 }

@@ -1,7 +1,9 @@
 package chat
 
 import (
+	"os"
 	"strings"
+	"time"
 
 	"github.com/sidecar/sidecar/host/cli/console"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -15,7 +17,7 @@ func isSlashCommand(text string) bool {
 
 // runSlashCommand has the host run a command, and submits the prompt that it may give.
 func (s *session) runSlashCommand(text string) error {
-	result, err := call(s, wire.SlashExec, wire.SlashParams{SessionRef: s.ref, Command: text})
+	result, err := s.awaitSlashCommand(text)
 	if err != nil {
 		return err
 	}
@@ -29,4 +31,43 @@ func (s *session) runSlashCommand(text string) error {
 		s.view.endLines()
 	}
 	return nil
+}
+
+// slowCommand is when the user is told that a command, such as /compress, is still at work.
+const slowCommand = 500 * time.Millisecond
+
+// awaitSlashCommand lets Ctrl-C and signals interrupt a command that waits for the model.
+func (s *session) awaitSlashCommand(text string) (result wire.CommandResult, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		result, err = call(s, wire.SlashExec, wire.SlashParams{SessionRef: s.ref, Command: text})
+	}()
+	var keys chan console.Key
+	if s.watching {
+		keys = s.asker.keyboard.Keys
+	}
+	interrupt := func() {
+		_, _ = call(s, wire.SessionInterrupt, wire.InterruptParams{SessionRef: s.ref}) // The command's own reply says how it ended.
+	}
+	for slow := time.After(slowCommand); ; {
+		select {
+		case <-done:
+			return result, err
+		case <-slow:
+			s.view.note(console.Dim, "Working; Ctrl-C interrupts.")
+		case key, ok := <-keys:
+			if !ok {
+				keys = nil
+			} else if s.ahead = append(s.ahead, key); key == console.CtrlC {
+				s.ahead = nil
+				interrupt()
+			}
+		case signal := <-s.signals:
+			if interrupt(); signal != os.Interrupt || !s.watching {
+				<-done
+				return result, ErrSignal
+			}
+		}
+	}
 }

@@ -17,8 +17,6 @@ import (
 type conversation struct {
 	*session
 	prompt *console.Editor
-	// ahead holds the keys typed during a turn. They reach the next prompt, never a card.
-	ahead []console.Key
 }
 
 var errQuit = errors.New("quit")

@@ -15,7 +15,11 @@ func (v *view) showQuestion(prompt wire.Prompt) {
 	for i, choice := range prompt.Choices {
 		v.note(console.Plain, indent(fmt.Sprintf("  %d. ", i+1), choice))
 	}
-	v.note(console.Yellow, "Type a number or your own answer; Enter alone skips.")
+	if len(prompt.Choices) == 0 {
+		v.note(console.Yellow, "Type your answer; Enter alone skips.")
+	} else {
+		v.note(console.Yellow, "Type a number or your own answer; Enter alone skips.")
+	}
 }
 
 func (s *session) answerQuestion(prompt wire.Prompt, line string) error {

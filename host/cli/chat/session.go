@@ -69,6 +69,8 @@ type session struct {
 	watching bool
 	// cutShort is set while the latest input is a prompt that a crash took.
 	cutShort bool
+	// ahead holds the keys typed during a turn or a command. They reach the next prompt, never a card.
+	ahead []console.Key
 
 	events  chan client.Event // closed after lost is set
 	lost    error
@@ -184,7 +186,6 @@ func (s *session) forwardEvents(ctx context.Context) {
 
 // submit takes a line as the user typed it.
 func (s *session) submit(text string) error {
-	s.cutShort = false
 	if isSlashCommand(text) {
 		return s.runSlashCommand(text)
 	}
@@ -212,7 +213,7 @@ func (s *session) submitInput(text string) (err error) {
 func (s *session) expect(receipt wire.Receipt, direct bool) {
 	s.input = &wire.InputRef{SessionRef: s.ref, AdmissionID: receipt.AdmissionID}
 	s.last = Outcome{SessionID: s.ref.SessionID, Calls: []Call{}}
-	s.view.direct = direct
+	s.view.direct, s.cutShort = direct, false
 }
 
 func cutCommand(text string) (string, bool) {

@@ -13,11 +13,12 @@ import (
 func TestSlashCommandsComeFromOneTable(t *testing.T) {
 	t.Parallel()
 	h := Start(t)
-	s := h.Session()
+	s := withCheckpoints(h)
 	catalog, help := Do(s.Client, wire.CommandsCatalog, wire.AnySession{}), s.Slash("/help")
 	for _, pair := range catalog.Pairs {
 		Contains(t, help, pair[0], pair[1])
 		Equal(t, "completion", Do(s.Client, wire.CompleteSlash, wire.CompleteSlashParams{Text: pair[0]}).Items[0].Display[:len(pair[0])], pair[0])
+		s.Turn("something to work on")
 		if _, err := s.Raw("slash.exec", Args{"session_id": s.SessionID, "command": pair[0]}); err != nil && !errors.Is(err, wire.InvalidParams) {
 			t.Errorf("%s: %v", pair[0], err)
 		}

@@ -10,16 +10,18 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sidecar/sidecar/host/checkpoint"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/store"
 )
 
 const (
-	database = "state.db"
-	keys     = ".env"
+	database    = "state.db"
+	checkpoints = "checkpoints"
+	keys        = ".env"
 )
 
-// kept are the entries of a home that are worth a backup, beside the database and the keys.
+// kept are the entries of a home that are worth a backup, and can be copied as they are.
 var kept = []string{"sidecar.toml", "AGENTS.md", "sessions"}
 
 // Write makes a new file, which appears only once it is whole. A host may be running.
@@ -49,6 +51,9 @@ func Write(h home.Home, to string, withKeys bool) error {
 	for _, name := range kept {
 		err = errors.Join(err, add(archive, string(h), name))
 	}
+	err = errors.Join(err, checkpoint.Backup(h.Checkpoints(), func(name string, source io.Reader) error {
+		return put(archive, checkpoints+"/"+name, source)
+	}))
 	if withKeys {
 		err = errors.Join(err, add(archive, string(h), keys))
 	}
@@ -71,10 +76,14 @@ func add(archive *zip.Writer, dir, name string) error {
 			return err
 		}
 		defer func() { _ = source.Close() }()
-		target, err := archive.Create(path)
-		if err == nil {
-			_, err = io.Copy(target, source)
-		}
-		return err
+		return put(archive, path, source)
 	})
+}
+
+func put(archive *zip.Writer, name string, source io.Reader) error {
+	target, err := archive.Create(name)
+	if err == nil {
+		_, err = io.Copy(target, source)
+	}
+	return err
 }

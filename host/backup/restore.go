@@ -68,7 +68,7 @@ func unpack(from, to string) error {
 	defer func() { _ = archive.Close() }()
 	for _, entry := range archive.File {
 		top, _, _ := strings.Cut(entry.Name, "/")
-		if !fs.ValidPath(entry.Name) || !filepath.IsLocal(entry.Name) || top != database && top != keys && !slices.Contains(kept, top) {
+		if !fs.ValidPath(entry.Name) || !filepath.IsLocal(entry.Name) || !slices.Contains(append(kept, database, keys, checkpoints), top) {
 			continue
 		}
 		if err := extract(entry, filepath.Join(to, entry.Name)); err != nil {

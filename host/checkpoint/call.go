@@ -8,6 +8,9 @@ import (
 
 // Call is the time during which changes to the project count as the agent's.
 type Call struct {
+	// Hash names the checkpoint that covers the call.
+	Hash string
+
 	folder     *Folder
 	checkpoint int64 // the row that covers it, which is not pruned meanwhile
 	lastChange int64
@@ -37,7 +40,7 @@ func (f *Folder) Begin(ctx context.Context, message string) (call *Call, err err
 		if err := os.WriteFile(f.file(markSuffix), nil, 0o600); err != nil {
 			return err
 		}
-		call = &Call{folder: f, checkpoint: f.rows[0].id, lastChange: f.db.lastChange}
+		call = &Call{Hash: f.rows[0].Hash, folder: f, checkpoint: f.rows[0].id, lastChange: f.db.lastChange}
 		f.calls[call] = true
 		return nil
 	})

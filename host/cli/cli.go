@@ -30,6 +30,7 @@ type commands struct {
 	Setup    setupCommand    `cmd:"" help:"Connect a model: check it, then save it and its key."`
 	Serve    serveCommand    `cmd:"" help:"Run the host, for an app or another client to attach to."`
 	Sessions sessionsCommand `cmd:"" help:"List or search past sessions."`
+	Rollback rollbackCommand `cmd:"" help:"List this folder's checkpoints, or go back to one."`
 	Export   exportCommand   `cmd:"" help:"Write a session as JSON, Markdown or HTML."`
 	Import   importCommand   `cmd:"" help:"Add sessions from JSON exports: all of them, or none."`
 	Backup   backupCommand   `cmd:"" help:"Copy the whole home into a zip file, also while a host runs."`

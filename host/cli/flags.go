@@ -29,7 +29,7 @@ func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.O
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
 	}
-	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, ClientEnv: environ.Own()}
+	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, Checkpoints: true, ClientEnv: environ.Own()}
 	if f.Remote != "" {
 		create.Remote, create.Cwd = f.Remote, ""
 	}

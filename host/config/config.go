@@ -9,17 +9,18 @@ import "github.com/sidecar/sidecar/host/policy"
 // enum:"a,b", min:"1", and format:"url", "variable", "path" or "address". On a list or
 // a map they apply to each element.
 type Config struct {
-	Server     Server               `toml:"server"`
-	Log        Log                  `toml:"log"`
-	Model      Model                `toml:"model"`
-	Models     map[string]Model     `toml:"models"`
-	Agent      Agent                `toml:"agent"`
-	Delegation Delegation           `toml:"delegation"`
-	Approvals  Approvals            `toml:"approvals"`
-	Sandbox    Sandbox              `toml:"sandbox"`
-	Plugins    map[string]Plugin    `toml:"plugins"`
-	Remotes    map[string]Remote    `toml:"remotes"`
-	MCP        map[string]MCPServer `toml:"mcp"`
+	Server      Server               `toml:"server"`
+	Log         Log                  `toml:"log"`
+	Model       Model                `toml:"model"`
+	Models      map[string]Model     `toml:"models"`
+	Agent       Agent                `toml:"agent"`
+	Delegation  Delegation           `toml:"delegation"`
+	Checkpoints Checkpoints          `toml:"checkpoints"`
+	Approvals   Approvals            `toml:"approvals"`
+	Sandbox     Sandbox              `toml:"sandbox"`
+	Plugins     map[string]Plugin    `toml:"plugins"`
+	Remotes     map[string]Remote    `toml:"remotes"`
+	MCP         map[string]MCPServer `toml:"mcp"`
 }
 
 type Server struct {
@@ -29,6 +30,15 @@ type Server struct {
 
 type Log struct {
 	Level string `toml:"level" enum:"trace,debug,info,warn,error"`
+}
+
+type Checkpoints struct {
+	Enabled    bool `toml:"enabled"`
+	Keep       int  `toml:"keep" min:"2"`
+	MaxAgeDays int  `toml:"max_age_days" min:"1"`
+	MaxFileMB  int  `toml:"max_file_mb" min:"1"`
+	MaxFiles   int  `toml:"max_files" min:"1"`
+	MaxStoreMB int  `toml:"max_store_mb" min:"1"`
 }
 
 type Delegation struct {

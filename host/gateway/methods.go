@@ -63,6 +63,11 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		bind(wire.CompletePath, (*request).completePath),
 		onSession(wire.ReloadEnv, (*Session).ReloadEnv),
 
+		onSession(wire.RollbackList, (*Session).ListCheckpoints),
+		onSession(wire.RollbackCreate, (*Session).CreateCheckpoint),
+		onSession(wire.RollbackDiff, (*Session).DiffCheckpoint),
+		onSession(wire.RollbackRestore, (*Session).Restore),
+
 		onManager(wire.DelegationPause, (*Manager).PauseDelegation),
 		onManager(wire.DelegationStatus, (*Manager).Delegation),
 		onSession(wire.SubagentList, (*Session).Subagents),

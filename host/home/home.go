@@ -52,7 +52,8 @@ func (h Home) Join(names ...string) string {
 	return filepath.Join(append([]string{string(h)}, names...)...)
 }
 
-func (h Home) Settings() string { return h.Join("sidecar.toml") }
-func (h Home) EnvFile() string  { return h.Join(".env") }
-func (h Home) Database() string { return h.Join("state.db") }
-func (h Home) Log() string      { return h.Join("logs", "sidecar.log") }
+func (h Home) Settings() string    { return h.Join("sidecar.toml") }
+func (h Home) EnvFile() string     { return h.Join(".env") }
+func (h Home) Database() string    { return h.Join("state.db") }
+func (h Home) Checkpoints() string { return h.Join("checkpoints") }
+func (h Home) Log() string         { return h.Join("logs", "sidecar.log") }

@@ -53,6 +53,7 @@ func (b *batch) card(c *call) wire.Prompt {
 	for _, grant := range c.judgement.Grants {
 		card.Covers = append(card.Covers, b.showLine(grant.Describe()))
 	}
+	b.describeUndo(c, &card)
 	if c.tool.Previews {
 		diff, err := c.tool.Backend.Preview(b.ctx, c.toolMessage())
 		if card.Diff = b.show(strings.ReplaceAll(diff, "\r\n", "\n")); err != nil || diff == "" {

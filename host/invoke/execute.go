@@ -24,7 +24,7 @@ func (b *batch) execute(c *call) error {
 	ctx := b.release(c)
 	started := time.Now()
 	b.Session.Emit(wire.ToolStart.Type, wire.CallStart{CallRef: c.ref(), Context: firstLine(c.record.Command), Args: c.record.Args})
-	b.runThroughMiddleware(ctx, c, permit)
+	b.withCheckpoint(ctx, c, func() { b.runThroughMiddleware(ctx, c, permit) })
 	c.record.Duration = time.Since(started).Seconds()
 	return b.recordEnd(c)
 }

@@ -3,7 +3,7 @@
 //
 //	prepare  validate → hooks → judge → ask → wait          (a whole batch)
 //	execute  judge again → permit → record → release →
-//	         middleware → run → record                      (one call at a time)
+//	         checkpoint → middleware → run → record                 (one call at a time)
 package invoke
 
 import (
@@ -24,6 +24,7 @@ import (
 
 // Session is what the pipeline needs from the session that it works for.
 type Session interface {
+	Undo
 	// Setting is the session as it is now; the user can change it at any moment.
 	Setting(ctx context.Context) Setting
 	Emit(eventType string, payload any)

@@ -75,7 +75,7 @@ func (c *call) resultMessage() *transcript.Message {
 
 func (c *call) endEvent() wire.CallEnd {
 	event := wire.CallEnd{
-		CallRef: c.ref(), Args: c.record.Args, Result: json.RawMessage(c.result.Json), ResultText: c.resultText(),
+		CallRef: c.ref(), Changes: c.record.Changes, Args: c.record.Args, Result: json.RawMessage(c.result.Json), ResultText: c.resultText(),
 		IsError: c.result.Failed, Duration: c.record.Duration,
 	}
 	if c.result.Json == "" {

@@ -1,6 +1,9 @@
 package policy
 
-import "slices"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // Reasons lists, once each, why the call is not simply allowed.
 func (j Judgement) Reasons() []Reason {
@@ -11,4 +14,9 @@ func (j Judgement) Reasons() []Reason {
 		}
 	}
 	return reasons
+}
+
+// FixedTarget is the part of a path target that holds no pattern: all that the effect touches lies in it.
+func (e Effect) FixedTarget() string {
+	return filepath.FromSlash(fixedPart(filepath.ToSlash(e.Target)))
 }

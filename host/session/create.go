@@ -112,7 +112,7 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 	row.State.Yolo = row.State.Yolo || p.Yolo
 
 	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, Remote: p.Remote, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
-	options = store.Options{Remote: p.Remote, AppTools: p.Tools, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
+	options = store.Options{Remote: p.Remote, AppTools: p.Tools, Checkpoints: p.Checkpoints, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
 	if p.BaseURL != "" {
 		options.BaseURL, _ = config.CleanURL(p.BaseURL)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sidecar/sidecar/host/checkpoint"
 	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/environ"
 	"github.com/sidecar/sidecar/host/home"
@@ -47,15 +48,16 @@ type Manager struct {
 	InstanceID string
 	Epoch      int64
 
-	store     *store.Store
-	plugins   *supervisor.Supervisor
-	environ   *environ.Source
-	sandbox   *sandbox.Sandbox
-	grants    *grants
-	activity  activity
-	subagents subagents
-	startDir  string
-	userHome  string
+	store       *store.Store
+	plugins     *supervisor.Supervisor
+	environ     *environ.Source
+	sandbox     *sandbox.Sandbox
+	grants      *grants
+	activity    activity
+	checkpoints *checkpoint.Store
+	subagents   subagents
+	startDir    string
+	userHome    string
 
 	life context.Context // ends when the host stops
 	stop context.CancelFunc
@@ -82,6 +84,7 @@ func Open(host Host) (_ *Manager, err error) {
 		Builtins: host.Builtins, Specs: specs, Getenv: m.Env.Get, Secrets: m.Secrets, CacheFile: host.Home.Join("plugins.json"),
 		SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
+	m.checkpoints = m.openCheckpoints()
 	m.grants = &grants{store: m.store}
 	err = m.store.Write(func(tx *store.Tx) (err error) {
 		m.Epoch, err = tx.NextEpoch()
@@ -121,6 +124,7 @@ func (m *Manager) Close() {
 	m.activity.turns.Wait()
 	m.plugins.Stop()
 	m.sandbox.Sweep()
+	m.checkpoints.Close()
 	m.store.Close()
 }
 

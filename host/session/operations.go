@@ -125,6 +125,7 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 func (s *Session) offspring() store.Session {
 	state, now := s.row.State, store.Now()
 	state.Usage, state.Budget, state.Notes = store.Usage{}, transcript.Budget{Window: state.Budget.Window}, nil
+	state.TurnStarts = nil
 	state.Archived, state.Pinned, state.Unread = false, false, false
 	return store.Session{ID: newID(), Source: s.row.Source, Project: s.row.Project, StartedAt: now, ActiveAt: now, State: state}
 }
@@ -192,6 +193,7 @@ func (s *Session) delete(c *change, _ wire.None, result *wire.Mutation) error {
 func (m *Manager) discard(s *Session) {
 	m.sessions.CompareAndDelete(s.ID, s)
 	m.grants.forget(s.ID)
+	s.letCheckpointsCool()
 	m.plugins.EndSession(m.life, s.ID)
 	if err := errors.Join(os.RemoveAll(m.scratchDir(s.ID)), os.RemoveAll(m.sandbox.TempDir(s.ID))); err != nil {
 		m.Log.Warn("a deleted session's scratch folder is left", "error", err)

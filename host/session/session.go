@@ -23,6 +23,8 @@ type Session struct {
 	options  store.Options
 	desk     *consent.Desk // a subagent shares its root's
 	app      atomic.Pointer[app]
+	project  string
+	undo     undoState
 	ownTools tool.Set
 	// life ends every turn without exception: when the host stops, or for a subagent, the call that started it.
 	life context.Context
@@ -54,7 +56,7 @@ type Session struct {
 }
 
 func (m *Manager) newSession(row store.Session, options store.Options) *Session {
-	s := &Session{ID: row.ID, manager: m, options: options, row: row, life: m.life}
+	s := &Session{ID: row.ID, manager: m, options: options, row: row, project: row.Project, life: m.life}
 	s.ownTools = s.hostTools()
 	s.app.Store(newApp(options.AppTools, nil))
 	s.stream.epoch = newID()
@@ -167,6 +169,7 @@ func (s *Session) shrink() {
 	if s.turn == nil && len(s.stream.subscriptions) == 0 {
 		s.history = nil
 		s.forgetEventsLater()
+		s.letCheckpointsCool()
 	}
 }
 

@@ -40,6 +40,7 @@ type subscription struct {
 func (s *Session) Subscribe(viewer Viewer, withMessages bool) (snapshot wire.Snapshot, flow func(), err error) {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
+	s.keepCheckpointsWarm()
 	if withMessages {
 		if err := s.loadHistory(); err != nil {
 			return snapshot, nil, err

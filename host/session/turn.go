@@ -83,6 +83,7 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 		release()
 		return err
 	}
+	s.keepCheckpointsWarm()
 	go func() {
 		defer release()
 		defer t.interrupts.Close()

@@ -24,7 +24,7 @@ func help(Context, string) (wire.CommandResult, error) {
 		if usage == "" && c.words != nil {
 			usage = "[" + strings.Join(c.words, "|") + "]"
 		}
-		return fmt.Sprintf("%-37s %s", "/"+c.name+" "+usage, c.help)
+		return fmt.Sprintf("%-41s %s", "/"+c.name+" "+usage, c.help)
 	}))
 }
 

@@ -4,7 +4,7 @@ import "github.com/sidecar/sidecar/sdk/wire"
 
 // table lists the commands by category.
 func table() []command {
-	const session, consent, settings, about = "Session", "Consent", "Settings", "Information"
+	const session, files, consent, settings, about = "Session", "Undo", "Consent", "Settings", "Information"
 	return []command{
 		{name: "title", category: session, usage: "[TITLE]", help: "Show or set the session's title", run: title},
 		{name: "retry", category: session, help: "Take back the latest turn and send its prompt again", run: retry},
@@ -13,6 +13,11 @@ func table() []command {
 		{name: "save", category: session, help: "Save the session as JSON in sidecar's home", run: save},
 		{name: "search", category: session, usage: "WORDS", help: "Search past sessions", run: search},
 		{name: "agents", category: session, words: []string{"pause", "resume"}, help: "List the subagents, or pause new ones", run: agents},
+
+		{name: "undo", category: files, help: "Take back the latest turn, and what it did to the files", run: undo},
+		{name: "rollback", category: files, usage: "[N] [--dry-run] [--all] [FILE]", help: "List the checkpoints, or go back to one", run: rollback},
+		{name: "diff", category: files, usage: "[N]", help: "Show what has changed since a checkpoint", run: diff},
+		{name: "checkpoint", category: files, usage: "[MESSAGE]", help: "Take a checkpoint now", run: takeCheckpoint},
 
 		{name: "approve", category: consent, words: []string{wire.Once, wire.Session, wire.Always}, help: "Approve the open request", run: approve},
 		{name: "deny", category: consent, usage: "[MESSAGE]", help: "Deny the open request", run: deny},

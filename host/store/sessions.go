@@ -44,6 +44,8 @@ type State struct {
 	Usage   Usage              `json:"usage"`
 	// Budget is how the history is made to fit the model's window.
 	Budget transcript.Budget `json:"budget,omitzero"`
+	// TurnStarts are the latest turns that may have changed files.
+	TurnStarts []TurnStart `json:"turn_starts,omitempty"`
 	// Notes wait for the model's next step.
 	Notes []Note `json:"notes,omitempty"`
 
@@ -54,6 +56,13 @@ type State struct {
 	Busy          string `json:"busy,omitempty"`
 	Verbose       string `json:"verbose,omitempty"`
 	ShowReasoning bool   `json:"show_reasoning,omitempty"`
+}
+
+// TurnStart is the checkpoint from before the turn that a message began, or why none covers it.
+type TurnStart struct {
+	MessageID  int64  `json:"message_id"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Failure    string `json:"failure,omitempty"`
 }
 
 // Note is a message for the model that begins no turn.
@@ -82,7 +91,8 @@ type Options struct {
 	// Remote names the machine that the session works on; empty for this one.
 	Remote string `json:"remote,omitempty"`
 	// AppTools are the one option that a resume can replace.
-	AppTools []wire.AppTool `json:"app_tools,omitempty"`
+	AppTools    []wire.AppTool `json:"app_tools,omitempty"`
+	Checkpoints bool           `json:"checkpoints,omitempty"`
 	// Toolsets is nil for all of them.
 	Toolsets []string `json:"toolsets"`
 	// Env is the client's environment, without what looks secret; nil means the host's.

@@ -39,13 +39,15 @@ type Prompt struct {
 	Cwd         string `json:"cwd" doc:"Where it will run; NAME:FOLDER on a remote machine."`
 	Remote      string `json:"remote,omitempty" doc:"The remote machine that it will run on."`
 
-	ToolID  string          `json:"tool_id"`
-	Tool    string          `json:"tool"`
-	Args    json.RawMessage `json:"args" doc:"The final arguments."`
-	Effects []Effect        `json:"effects" doc:"What it will touch; those that made it ask come first."`
-	Summary string          `json:"summary,omitempty" doc:"The tool's own line about the call."`
-	Diff    string          `json:"diff,omitempty" doc:"For a file edit."`
-	Covers  []string        `json:"covers,omitempty" doc:"What session and always would allow from now on."`
+	ToolID   string          `json:"tool_id"`
+	Tool     string          `json:"tool"`
+	Args     json.RawMessage `json:"args" doc:"The final arguments."`
+	Effects  []Effect        `json:"effects" doc:"What it will touch; those that made it ask come first."`
+	Summary  string          `json:"summary,omitempty" doc:"The tool's own line about the call."`
+	Diff     string          `json:"diff,omitempty" doc:"For a file edit."`
+	Undoable bool            `json:"undoable" doc:"A rollback would take back all that it does."`
+	Undo     string          `json:"undo,omitempty" doc:"That in words, with the reason if it would not. Absent for a call that only reads."`
+	Covers   []string        `json:"covers,omitempty" doc:"What session and always would allow from now on."`
 }
 
 // Effect is one thing that a call will do.

@@ -40,6 +40,7 @@ const (
 
 // CallRecord says what a call was and who let it run. Secrets are masked.
 type CallRecord struct {
+	Changes
 	ID         int64           `json:"id"`
 	SessionID  string          `json:"session_id"`
 	Time       float64         `json:"time"`

@@ -36,6 +36,7 @@ type CreateParams struct {
 	IgnoreRules    bool              `json:"ignore_rules,omitempty" doc:"Leaves AGENTS.md files out of the system prompt."`
 	Toolsets       []string          `json:"toolsets,omitzero" doc:"Absent: all. Empty: no tools."`
 	Tools          []AppTool         `json:"tools,omitempty" doc:"Tools that this connection serves. They are offered whatever toolsets says."`
+	Checkpoints    bool              `json:"checkpoints,omitempty" doc:"Takes checkpoints, whatever the setting says."`
 	NoProject      bool              `json:"no_project,omitempty" doc:"The session has no project folder, so every change to a file asks."`
 	ClientEnv      map[string]string `json:"client_env,omitempty" doc:"The environment for commands, in place of the host's."`
 	ApprovalMode   string            `json:"approval_mode,omitempty" enum:"read-only,ask,risk,yolo"`
@@ -47,7 +48,6 @@ type CreateParams struct {
 	// Hermes' options without a use here: accepted while off or empty.
 	Skills              []string       `json:"skills,omitempty" unused:""`
 	Editor              map[string]any `json:"editor,omitempty" unused:""`
-	Checkpoints         bool           `json:"checkpoints,omitempty" unused:""`
 	SafeMode            bool           `json:"safe_mode,omitempty" unused:""`
 	IgnoreUserConfig    bool           `json:"ignore_user_config,omitempty" unused:""`
 	AcceptHooks         bool           `json:"accept_hooks,omitempty" unused:""`

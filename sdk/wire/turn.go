@@ -185,6 +185,7 @@ type CallOutput struct {
 
 type CallEnd struct {
 	CallRef
+	Changes
 	Args       json.RawMessage `json:"args"`
 	Result     json.RawMessage `json:"result" doc:"The tool's JSON result, or its text as a string."`
 	ResultText string          `json:"result_text" doc:"The result as the model reads it."`

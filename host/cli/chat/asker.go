@@ -167,6 +167,9 @@ func (v *view) showCard(prompt wire.Prompt) {
 		v.note(style, indent("  - ", effect.Text))
 	}
 	v.showDiff(prompt.Diff)
+	if prompt.Undo != "" {
+		v.note(console.Plain, indent("  ", prompt.Undo))
+	}
 	for _, covered := range prompt.Covers {
 		v.note(console.Dim, indent("  session and always allow: ", covered))
 	}

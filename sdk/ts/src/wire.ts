@@ -57,6 +57,14 @@ export interface Methods {
   "prompt.submit": { params: SubmitParams; result: Receipt };
   /** Reads the home's .env again. The next request to the model uses the new key. */
   "reload.env": { params: SessionRef; result: Reloaded };
+  /** Takes a checkpoint by hand. */
+  "rollback.create": { params: CheckpointParams; result: Checkpoint };
+  /** Shows what has changed since a checkpoint. */
+  "rollback.diff": { params: DiffParams; result: Diff };
+  /** Lists the checkpoints of the session's folder, newest first. */
+  "rollback.list": { params: SessionRef; result: Checkpoints };
+  /** Takes files back to a checkpoint, keeping the user's own edits. A failure is a result, not an error. */
+  "rollback.restore": { params: RestoreParams; result: Restored };
   /** Says what this host is and what session.create accepts. */
   "runtime.describe": { params: Record<string, never>; result: Runtime };
   /** Starts a session and subscribes the caller to it. */
@@ -216,6 +224,11 @@ export interface CallEnd {
   tool_name: string;
   /** Set on a call that another call made. */
   parent_tool_id?: string;
+  /** The first 200. */
+  changed_files?: ChangedFile[];
+  changed_count?: number;
+  /** Why this call cannot be undone, although checkpoints are on. */
+  checkpoint_error?: string;
   args: unknown;
   /** The tool's JSON result, or its text as a string. */
   result: unknown;
@@ -242,6 +255,11 @@ export interface CallParams {
 }
 
 export interface CallRecord {
+  /** The first 200. */
+  changed_files?: ChangedFile[];
+  changed_count?: number;
+  /** Why this call cannot be undone, although checkpoints are on. */
+  checkpoint_error?: string;
   id: number;
   session_id: string;
   time: number;
@@ -296,6 +314,30 @@ export interface Catalog {
 export interface Category {
   name: string;
   pairs: string[][];
+}
+
+export interface ChangedFile {
+  path: string;
+  kind: "added" | "modified" | "deleted";
+}
+
+export interface Checkpoint {
+  hash: string;
+  /** ISO 8601. */
+  timestamp: string;
+  message: string;
+}
+
+export interface CheckpointParams {
+  session_id: string;
+  message?: string;
+}
+
+export interface Checkpoints {
+  enabled: boolean;
+  checkpoints: Checkpoint[];
+  /** Why this session has none although they were asked for. */
+  reason?: string;
 }
 
 export interface ClarifyParams {
@@ -407,6 +449,8 @@ export interface CreateParams {
   toolsets?: string[];
   /** Tools that this connection serves. They are offered whatever toolsets says. */
   tools?: AppTool[];
+  /** Takes checkpoints, whatever the setting says. */
+  checkpoints?: boolean;
   /** The session has no project folder, so every change to a file asks. */
   no_project?: boolean;
   /** The environment for commands, in place of the host's. */
@@ -438,6 +482,20 @@ export interface Detached {
   subscription_id: string;
   /** False for a stale subscription. */
   detached: boolean;
+}
+
+export interface Diff {
+  stat: string;
+  diff: string;
+  truncated?: boolean;
+}
+
+export interface DiffParams {
+  session_id: string;
+  /** A hash, or a position: 1 is the newest. */
+  hash: string;
+  /** Where diff is cut. Default 4000. */
+  max_chars?: number;
 }
 
 export interface DispatchParams {
@@ -767,6 +825,10 @@ export interface Prompt {
   summary?: string;
   /** For a file edit. */
   diff?: string;
+  /** A rollback would take back all that it does. */
+  undoable: boolean;
+  /** That in words, with the reason if it would not. Absent for a call that only reads. */
+  undo?: string;
   /** What session and always would allow from now on. */
   covers?: string[];
 }
@@ -852,6 +914,38 @@ export interface RespondParams {
   execution_generation?: number;
   /** With deny: what the model should know. */
   message?: string;
+}
+
+export interface RestoreParams {
+  session_id: string;
+  /** A hash, or a position: 1 is the newest. */
+  hash: string;
+  /** Only this file, whoever changed it. The conversation stays as it is. */
+  file_path?: string;
+  /** Also takes back the user's own edits. */
+  all?: boolean;
+  /** Says what would happen, and changes nothing. */
+  dry_run?: boolean;
+}
+
+export interface Restored {
+  success: boolean;
+  error?: string;
+  dry_run?: boolean;
+  restored_to?: string;
+  /** The checkpoint's message. */
+  reason?: string;
+  directory?: string;
+  file?: string;
+  /** How many messages went with the latest turn. */
+  history_removed?: number;
+  /** Everything that was taken back, deleted files too. */
+  restored_files?: string[];
+  deleted_files?: string[];
+  skipped_user_edits?: string[];
+  skipped_oversize?: string[];
+  skipped_ignored?: string[];
+  failed_files?: string[];
 }
 
 export interface ResumeParams {

@@ -29,9 +29,10 @@ func (c *change) addNote(text, via string) error {
 	return nil
 }
 
-func (c *change) deliverNotes() {
+func (s *Session) deliverNotes(c *change) {
 	for _, note := range c.row.State.Notes {
 		c.add(transcript.Message{Role: transcript.User, Content: note.Text, Via: note.Via})
+		c.then(func() { s.emit(wire.MessageNote.Type, wire.Note{Text: note.Text, Via: note.Via}) })
 	}
 	c.row.State.Notes = nil
 }
@@ -90,7 +91,7 @@ func (s conversation) BeginStep(ctx context.Context) (context.Context, error) {
 		return ctx, nil
 	}
 	c := s.change()
-	c.deliverNotes()
+	s.deliverNotes(c)
 	return ctx, s.commit(c)
 }
 

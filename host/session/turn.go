@@ -63,7 +63,7 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	if in.Body.Tool != "" {
 		message.Calls = []transcript.Call{{ID: "user_" + in.ID[:16], Name: in.Body.Tool, Arguments: readable(in.Body.Args)}}
 	}
-	c.deliverNotes()
+	s.deliverNotes(c)
 	c.add(message)
 	c.write(func(tx *store.Tx) error {
 		t.input = *in
@@ -130,7 +130,7 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 		end.Text = outcome.Reply.Message.Content
 	}
 	if slices.ContainsFunc(c.row.State.Notes, isSteering) {
-		c.deliverNotes() // what the user said stays in the transcript, though unanswered
+		s.deliverNotes(c) // what the user said stays in the transcript, though unanswered
 	}
 	in.Status, in.Outcome = store.Terminal, completed
 	answered := outcome.Reply != nil && outcome.Err == nil

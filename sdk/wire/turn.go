@@ -16,6 +16,7 @@ var (
 	MessageDelta    = event[Text]("message.delta", "More of the reply's text.")
 	MessageInterim  = event[Interim]("message.interim", "The text that came with tool calls is complete.")
 	MessageComplete = event[TurnEnd]("message.complete", "The turn is over and stored.")
+	MessageNote     = event[Note]("message.note", "A message that began no turn has entered the transcript.")
 	ReasoningDelta  = event[Text]("reasoning.delta", "More of the model's reasoning.")
 	StatusUpdate    = event[Status]("status.update", "Something the user should know, such as a retry or a job's end.")
 	ToolGenerating  = event[ToolName]("tool.generating", "The model has begun to write a call.")
@@ -117,6 +118,11 @@ type TurnInput struct {
 
 type Text struct {
 	Text string `json:"text"`
+}
+
+type Note struct {
+	Text string `json:"text"`
+	Via  string `json:"via" enum:"steer,host"`
 }
 
 type Interim struct {

@@ -19,6 +19,8 @@ export function reduce(state: SessionState, { type, payload, execution_generatio
       return stream(state, "reasoning", payload.text);
     case "message.interim":
       return endReply(state, payload.text);
+    case "message.note":
+      return settle(state, { kind: "user", key: ++lastKey, text: payload.text, via: payload.via });
     case "message.complete":
       // Without a generation, it is about a queued input that was taken back.
       return execution_generation ? endTurn(state, payload) : undefined;

@@ -127,6 +127,8 @@ export interface Events {
   "message.delta": Text;
   /** The text that came with tool calls is complete. */
   "message.interim": Interim;
+  /** A message that began no turn has entered the transcript. */
+  "message.note": Note;
   /** A turn has begun. */
   "message.start": TurnStart;
   /** More of the model's reasoning. */
@@ -699,6 +701,11 @@ export interface Mutation {
   detached?: number;
   /** Always empty: an import is all or nothing. */
   errors?: string[];
+}
+
+export interface Note {
+  text: string;
+  via: "steer" | "host";
 }
 
 export interface OK {

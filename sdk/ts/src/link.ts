@@ -60,7 +60,7 @@ export class Link {
     });
     this.#socket.addEventListener("message", ({ data }) => this.#receive(String(data)));
     this.#socket.addEventListener("close", ({ code }) => this.end(closeCause(code, url.host)));
-    this.#socket.addEventListener("error", () => this.end(closeCause(0, url.host)));
+    this.#socket.addEventListener("error", () => {}); // a close follows, and only that has the code
     // Beats are counted, not timed, so that a laptop's sleep or a blocked event loop is no silence.
     this.#heartbeat = setInterval(() => {
       if (++this.#silentBeats > 2) this.end(new SidecarError("disconnected", `the host at ${url.host} does not answer`));

@@ -132,6 +132,7 @@ export class Session extends Store<SessionState> {
   /** Hands over a key that the user has just entered or changed. */
   async setKey(key: string): Promise<void> {
     await this.#insist("session.set_key", { api_key: key });
+    this.update({ error: undefined });
   }
 
   /** Replaces `messages` with the host's copy, whose entries have `rowId`. */

@@ -25,6 +25,9 @@ type (
 	Usage   = api.Usage
 )
 
+// smallestWindow is the least that servers give. A prompt far below it is no reason to ask for the real one.
+const smallestWindow = 2048
+
 // Client is one model on one server. It is safe for concurrent use.
 type Client struct {
 	server       api.Endpoint
@@ -75,7 +78,7 @@ func (c *Client) Complete(ctx context.Context, r Request, s Sink) (Reply, error)
 	reply, err := complete(ctx, c.model(), r, s)
 	if _, full := Overflow(err); err != nil && ctx.Err() == nil && !full {
 		lists.Delete(c.server.BaseURL) // the server may have other models by the next request
-	} else if err == nil && c.settings.ContextWindow == 0 {
+	} else if err == nil && c.settings.ContextWindow == 0 && reply.Usage.Input >= smallestWindow/2 {
 		c.learnWindow(ctx)
 	}
 	return reply, err

@@ -76,9 +76,13 @@ func TestTheWindowIsLearntFromTheList(t *testing.T) {
 		`{"id":"m","context_length":"big","meta":{"n_ctx_train":9}}`:             0,
 		`{"id":"m-mini","context_window":9},{"id":"another","context_window":9}`: 0,
 	} {
-		f := serve(t, answer(200, plainReplies[OpenAI]), answer(200, `{"data":[`+list+`]}`))
+		long := `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}],"usage":{"prompt_tokens":1024}}`
+		f := serve(t, answer(200, plainReplies[OpenAI]), answer(200, long), answer(200, `{"data":[`+list+`]}`))
 		f.settings.ContextWindow = 0
 		lists.Clear()
+		if _, err := f.complete(); err != nil || f.listed() != nil {
+			t.Errorf("after a short prompt: %v, %v", f.listed(), err)
+		}
 		_, err := f.complete()
 		for deadline := time.Now().Add(10 * time.Second); f.listed() == nil && time.Now().Before(deadline); {
 			time.Sleep(time.Millisecond) // a slow list arrives after the reply

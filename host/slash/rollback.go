@@ -28,7 +28,7 @@ func diff(c Context, which string) (wire.CommandResult, error) {
 	if result.Truncated {
 		result.Diff += "\n[The diff goes on.]"
 	}
-	return say(err, "%s", cmp.Or(strings.TrimSpace(result.Stat+"\n"+result.Diff), "Nothing has changed since that checkpoint."))
+	return say(err, "%s", cmp.Or(strings.Trim(result.Stat+"\n"+result.Diff, "\n"), "Nothing has changed since that checkpoint."))
 }
 
 func noCheckpoints(list wire.Checkpoints) string {

@@ -172,3 +172,28 @@ func TestChatOffersToGoOnAfterACrashEvenAfterALookAround(t *testing.T) {
 	u.terminal("--continue").see("crashed", "Press Enter", "> ").press("/status\r").see("Mode: ").press("\r").see("Going on.")
 	Contains(t, u.Model.Last().Conversation(), `"reason":"unknown"`, "go on from there")
 }
+
+func TestANoticeAfterASummaryBringsNoOldRequestBack(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := h.Session()
+	s.Run(Tool("terminal", Args{"command": "until [ -e go ]; do sleep 0.01; done", "background": true, "notify_on_complete": true}))
+	s.Turn("send the invoice")
+	s.Slash("compress")
+	h.Write("go", "")
+	Await(s.Client, wire.StatusUpdate)
+	s.Turn("thanks")
+	Contains(t, h.Model.Last().Conversation(), "Background job")
+	Lacks(t, h.Model.Last().Conversation(), "send the invoice")
+}
+
+func TestAnInputsContextOutlastsCompactionWithinItsTurn(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Model.Script(Calls(Shell("seq 3000")), Refuse(400, "This model's maximum context length is 4000 tokens."), Say("A summary."))
+	s := h.Session()
+	Do(s.Client, wire.PromptSubmit, wire.SubmitParams{SessionRef: s.SessionRef, Text: "tidy this", Context: "the open note"})
+	Equal(t, "failure", s.End().FailureReason, "")
+	Contains(t, h.Model.Requests()[2].Conversation(), "the open note")
+	Contains(t, h.Model.Last().Conversation(), "A summary.", "the open note", "tidy this")
+}

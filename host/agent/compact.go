@@ -123,6 +123,9 @@ func excerpts(earlier string, messages []transcript.Message, size int) string {
 			fmt.Fprintf(&text, "Summary of what came before: %s\n", transcript.Clip(earlier, size/2))
 		}
 		for _, m := range messages {
+			if m.Context != "" {
+				fmt.Fprintf(&text, "what the user was looking at: %s\n", transcript.Clip(m.Context, each))
+			}
 			if m.Content != "" {
 				fmt.Fprintf(&text, "%s: %s\n", m.Role, transcript.Clip(m.Content, each))
 			}

@@ -35,9 +35,10 @@ func (b Budget) Apply(messages []Message) []Message {
 	}
 	recent := b.Recent(messages)
 	view := []Message{{Role: User, Via: Host, Content: "[The conversation so far was summarised to save space.]\n" + b.Summary}}
-	if len(recent) == 0 || !recent[0].BeginsTurn() {
+	// Notes can come before a turn's request as well as after it.
+	if first := slices.IndexFunc(recent, func(m Message) bool { return m.Via == "" }); first < 0 || !recent[first].BeginsTurn() {
 		if i := LastTurn(messages[:len(messages)-len(recent)]); i >= 0 {
-			view = append(view, Message{Role: User, Content: Clip(messages[i].Content, maxRequestBytes)})
+			view = append(view, Message{Role: User, Content: Clip(messages[i].Content, maxRequestBytes), Context: Clip(messages[i].Context, maxRequestBytes)})
 		}
 	}
 	return append(view, recent...)

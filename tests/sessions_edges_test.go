@@ -197,3 +197,21 @@ func TestAnInputsContextOutlastsCompactionWithinItsTurn(t *testing.T) {
 	Contains(t, h.Model.Requests()[2].Conversation(), "the open note")
 	Contains(t, h.Model.Last().Conversation(), "A summary.", "the open note", "tidy this")
 }
+
+func TestASubagentDoesNotTakeItsParentsTitle(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Model.Script(Calls(delegate("count the files")))
+	s := h.Session()
+	s.Turn("count the files")
+	Equal(t, "resumed", Do(h.Connect(), wire.SessionResume, wire.ResumeParams{Title: "count the files"}).SessionID, s.SessionID)
+}
+
+func TestASubagentOutOfStepsNamesItsOwnSetting(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Configure("[delegation]\nmax_steps = 1")
+	h := w.Serve()
+	subagentsRunTheirGoals(h)
+	Contains(t, h.Session().Run(delegate("true")).ResultText, "delegation.max_steps")
+}

@@ -17,6 +17,9 @@ import (
 // ErrRedirected is the cause with which the user cuts a reply short to say something.
 var ErrRedirected = errors.New("redirected")
 
+// ErrStepLimit ends a turn in which the model has not finished within MaxSteps.
+var ErrStepLimit = errors.New("the turn reached its limit")
+
 // Conversation is what the loop needs from its session.
 type Conversation interface {
 	// BeginStep adds the waiting notes to the history. The context that it
@@ -84,7 +87,7 @@ func (a *Agent) Run(ctx context.Context) Outcome {
 			return Outcome{Err: err}
 		}
 	}
-	return Outcome{Err: fmt.Errorf("the turn reached its limit of %d steps; say \"continue\" to go on, or raise agent.max_steps", a.MaxSteps)}
+	return Outcome{Err: fmt.Errorf("%w of %d steps; say \"continue\" to go on, or raise agent.max_steps", ErrStepLimit, a.MaxSteps)}
 }
 
 func (a *Agent) request() model.Request {

@@ -120,7 +120,7 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 		return wire.TurnEnd{}, errNoKey
 	}
 	row := s.offspring()
-	row.ID, row.OwnerID, row.Hidden, row.Title = t.id, s.ID, true, titleOf(t.view().Goal)
+	row.ID, row.OwnerID, row.Hidden, row.Title = t.id, s.ID, true, "Subagent: "+titleOf(t.view().Goal)
 	child := m.newSession(row, options)
 	child.shell, child.apiKey = s.shell, s.apiKey
 	s.mu.Unlock()

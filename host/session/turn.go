@@ -114,7 +114,10 @@ func (s *Session) run(t *turn, userCalls []transcript.Call) (outcome agent.Outco
 		Conversation: conversation{s}, Pipeline: pipeline, Budget: s.current().State.Budget,
 		SystemPrompt: s.options.SystemPrompt, MaxSteps: cmp.Or(s.options.MaxSteps, m.Config.Agent.MaxSteps),
 	}
-	return loop.Run(ctx)
+	if outcome = loop.Run(ctx); s.task != nil && errors.Is(outcome.Err, agent.ErrStepLimit) {
+		outcome.Err = fmt.Errorf("the subagent reached its limit of %d steps, and may have done part of the task; give it a smaller one, or raise delegation.max_steps", loop.MaxSteps)
+	}
+	return outcome
 }
 
 // finish stores how the turn ended, announces it, and goes on with the queue.

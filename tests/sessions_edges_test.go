@@ -215,3 +215,14 @@ func TestASubagentOutOfStepsNamesItsOwnSetting(t *testing.T) {
 	subagentsRunTheirGoals(h)
 	Contains(t, h.Session().Run(delegate("true")).ResultText, "delegation.max_steps")
 }
+
+func TestRetryDoesNotDropAPicture(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	putDot(h.World)
+	s := h.Session()
+	must(s.Client, "prompt.submit", Args{"session_id": s.SessionID, "text": "what is it?", "attachments": []Args{{"path": h.Path("dot.png"), "mime": "image/png"}}})
+	s.End()
+	Contains(t, s.Slash("retry"), "picture")
+	Equal(t, "messages", s.Now().MessageCount, 2)
+}

@@ -117,12 +117,12 @@ func (s *Session) Usage() wire.Usage {
 }
 
 // LastInput returns the message that began the latest turn, if there is one.
-func (s *Session) LastInput() (*wire.Message, error) {
+func (s *Session) LastInput() (*transcript.Message, error) {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	err := s.loadHistory()
 	if i := transcript.LastTurn(s.history); i >= 0 {
-		return &wireMessages(s.history[i : i+1])[0], nil
+		return new(s.history[i]), nil
 	}
 	return nil, err
 }

@@ -25,10 +25,12 @@ func title(c Context, arg string) (wire.CommandResult, error) {
 
 func retry(c Context, _ string) (wire.CommandResult, error) {
 	last, err := c.Session.LastInput()
-	if last == nil || last.ToolCalls != nil {
+	if last == nil || last.Calls != nil {
 		return say(err, "There is no prompt to send again.")
+	} else if len(last.Images) > 0 || last.Context != "" {
+		return say(nil, "The latest prompt came with a picture or context, which /retry would lose. Send it again yourself.")
 	}
-	_, err = c.Session.Edit("rewind", wire.RewindPayload{TargetMessageID: last.RowID})
+	_, err = c.Session.Edit("rewind", wire.RewindPayload{TargetMessageID: last.ID})
 	return wire.CommandResult{Type: "send", Message: last.Content, Display: last.Content}, err
 }
 

@@ -18,7 +18,8 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A browser cannot read an HTTP refusal, so one is upgraded only to be told its close code.
-	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Subprotocol}, InsecureSkipVerify: true})
+	upgraded := &upgrade{ResponseWriter: w}
+	socket, err := websocket.Accept(upgraded, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Subprotocol}, InsecureSkipVerify: true})
 	if err != nil {
 		return // Accept has answered
 	}
@@ -32,7 +33,7 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	if refused != nil {
 		g.Log.Warn("refused a connection", "why", refused.message)
-		_ = socket.Close(websocket.StatusCode(refused.closeCode), refused.message)
+		upgraded.refuse(refused)
 		return
 	}
 	g.sockets.Add(1)

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { call, gate } from "./model.js";
 import { ask, lastCall, newWorld, nextRequest, transcript } from "./world.js";
@@ -133,4 +136,18 @@ test("a refusal names its reason and field, and the connection lives on", async 
   session.close();
   await assert.rejects(session.submit("more"), { reason: "closed" });
   assert.deepEqual(transcript(await client.resumeSession({ session_id: session.id })), ["user: hi", "assistant: done"]);
+});
+
+test("a refusal is one close frame, because Chromium hides the code after a second", async (t) => {
+  const world = await newWorld(t);
+  const headers = {
+    connection: "upgrade",
+    upgrade: "websocket",
+    "sec-websocket-version": 13,
+    "sec-websocket-key": `${"A".repeat(22)}==`,
+  };
+  const [, socket, head] = await once(get(`${(await world.spawn()).url}/api/ws?token=wrong`, { headers }), "upgrade");
+  socket.write(Buffer.from([0x88, 0x82, 0, 0, 0, 0, 4401 >> 8, 4401 & 0xff])); // the browser's reply
+  const sent = Buffer.concat([head, await buffer(socket)]);
+  assert.deepEqual([sent[0], sent.readUint16BE(2), sent.length], [0x88, 4401, 2 + sent[1]]);
 });

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { createConnection } from "node:net";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { test } from "node:test";
 import { call, gate } from "./model.js";
 import { ask, eventually, lastCall, newWorld, nextRequest, record, transcript } from "./world.js";
@@ -77,7 +80,7 @@ test("an input whose receipt was lost runs once, and those sent while away keep 
 
 test("the heartbeat replaces a silent connection, and closing ends what waits", async (t) => {
   const world = await newWorld(t);
-  const { cable, client, session } = await world.start({}, { heartbeatMs: 300 });
+  const { cable, client, session } = await world.start({}, { heartbeatMs: 1000 });
   cable.clog();
   assert.match((await away(session)).error, /does not answer/);
   assert.equal((await ask(session, "still there?")).result, "done");
@@ -154,4 +157,26 @@ test("a session whose snapshot was lost on the way is created once", async (t) =
     (await titles()).map(({ session_id }) => session_id),
     [id],
   );
+});
+
+test("an endpoint function can fetch a new ticket for each connection", async (t) => {
+  const world = await newWorld(t);
+  const host = await world.spawn();
+  const control = async (verb, params) => {
+    const socket = createConnection(join(world.home, "gateway.sock"));
+    socket.write(`${JSON.stringify({ protocol: 1, id: 1, verb, params })}\n`);
+    return (await json(socket)).result;
+  };
+  const client = await world.connect(async () => {
+    const { api_origin: url, instance_id, served_profiles } = await control("identify");
+    const { ticket } = await control("session-ticket", {
+      profile_id: served_profiles[0].profile_id,
+      instance_id,
+      purpose: "interactive",
+    });
+    return { url, ticket };
+  });
+  const session = await client.createSession({ no_project: true });
+  await host.restart();
+  assert.equal((await ask(session, "hi")).result, "done");
 });

@@ -38,6 +38,7 @@ type subscription struct {
 // They start to flow when flow is called, which the caller does once it has
 // sent the snapshot.
 func (s *Session) Subscribe(viewer Viewer, withMessages bool) (snapshot wire.Snapshot, flow func(), err error) {
+	s.Tools() // so that the snapshot leaves out those that cannot work here
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	s.keepCheckpointsWarm()

@@ -88,9 +88,9 @@ func (d *db) prepare(root string) error {
 		return fmt.Errorf("it has format %d, and this sidecar knows only format %d", version, formatVersion)
 	}
 	if version == 0 {
-		d.script("PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL")
+		d.script("PRAGMA page_size = 4096; PRAGMA auto_vacuum = FULL")
 	}
-	d.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 2097152; PRAGMA wal_autocheckpoint = 200")
+	d.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 2097152; PRAGMA wal_autocheckpoint = 400")
 	if version == 0 {
 		d.exec(fmt.Sprintf("PRAGMA user_version = %d", formatVersion))
 		d.script(schema)

@@ -167,9 +167,7 @@ func (x *fixture) tree() map[string]string {
 
 func (x *fixture) sameTree(got, want map[string]string) {
 	x.Helper()
-	both := maps.Clone(got)
-	maps.Copy(both, want)
-	for _, path := range slices.Sorted(maps.Keys(both)) {
+	for _, path := range slices.Sorted(maps.Keys(joined(got, want))) {
 		if got[path] != want[path] {
 			x.Errorf("%q is %.80q, want %.80q", path, got[path], want[path])
 		}

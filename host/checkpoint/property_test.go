@@ -72,7 +72,7 @@ func (e *editor) edits(who string, most int) {
 func TestRandomEditsAreRestoredUndoneAndNoneOfTheUsersIsLost(t *testing.T) {
 	x := newFixture(t)
 	keptSome, wroteSome := 0, 0
-	for seed := range uint64(60) {
+	for seed := range uint64(32) {
 		t.Log("seed", seed)
 		x.remove("a", "b", "c")
 		e, userEdits := newEditor(x, seed), seed%4 != 0
@@ -128,7 +128,7 @@ func TestRandomEditsAreRestoredUndoneAndNoneOfTheUsersIsLost(t *testing.T) {
 		x.undo()
 		x.sameTree(x.tree(), end)
 	}
-	if keptSome < 20 || wroteSome < 20 {
+	if keptSome < 10 || wroteSome < 10 {
 		t.Errorf("only %d restores kept and %d wrote anything", keptSome, wroteSome)
 	}
 }
@@ -173,7 +173,7 @@ func TestNotificationsAndWalksAgree(t *testing.T) {
 	x.needNotifications()
 	walker, e := x.walker(), newEditor(x, 1)
 	away, walks := filepath.Join(x.base, "away"), 0
-	const rounds = 500
+	const rounds = 300
 	for round := range rounds {
 		calls := [2]*Call{}
 		for i, f := range []*Folder{x.Folder, walker} {

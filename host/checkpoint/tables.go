@@ -2,11 +2,10 @@ package checkpoint
 
 import (
 	"bytes"
-	"compress/flate"
 	"crypto/sha256"
 	"errors"
-	"io"
-	"sync"
+
+	"github.com/klauspost/compress/s2"
 )
 
 // entry is what the last scan found at a path.
@@ -84,26 +83,17 @@ func (d *db) agentWroteAfter(id int64) bool {
 	return d.number(`SELECT 1 FROM changes WHERE id > ?1 AND actor < 0 AND old != ?2 AND new != ?2 LIMIT 1`, id, bare(ignored)) == 1
 }
 
-var compressors = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for an unknown level
-	return w
-}}
-
 // pack returns data compressed, or as it is if that is no longer. The length tells which.
+// Deflate would save a tenth of the store, for over twice the work of a first checkpoint.
 func pack(data []byte) []byte {
 	const sample = 64 << 10
-	if len(data) < 128 || len(data) > 4*sample && len(pack(data[:sample])) > sample*31/32 {
-		return data
+	if len(data) > 4*sample && len(pack(data[:sample])) == sample {
+		return data // probably compressed already
 	}
-	w := compressors.Get().(*flate.Writer)
-	defer compressors.Put(w)
-	packed := bytes.NewBuffer(make([]byte, 0, len(data)/3))
-	w.Reset(packed)
-	_, _ = w.Write(data) // a buffer takes everything
-	if _ = w.Close(); packed.Len() >= len(data) {
-		return data
+	if packed := s2.Encode(nil, data); len(packed) < len(data) {
+		return packed
 	}
-	return packed.Bytes()
+	return data
 }
 
 // addContent returns the id of data, which it stores if it is new. packed may be nil.
@@ -136,7 +126,9 @@ func (d *db) content(s state) ([]byte, error) {
 		return nil, d.err
 	}
 	if int64(len(data)) < size {
-		data, _ = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(data)), size)) // the sum shows any failure
+		if n, _ := s2.DecodedLen(data); int64(n) == size {
+			data, _ = s2.Decode(nil, data) // the sum shows any failure
+		}
 	}
 	if got := sha256.Sum256(data); !bytes.Equal(got[:], sum) {
 		return nil, errDamaged

@@ -82,6 +82,7 @@ func TestARemoteSessionConnectsAtItsFirstCallAndOnlyOnce(t *testing.T) {
 	for range 5 {
 		Equal(t, "exit code", s.Run(Shell("true")).ExitCode, 0)
 	}
+	Equal(t, "a file tool failed", s.Run(Tool("write_file", Args{"path": "shared", "content": "x"})).IsError, false)
 	Equal(t, "connections", box.Connections.Load(), 1)
 	Contains(t, fmt.Sprint(s.Refused(wire.InvalidParams, "session.create", Args{"remote": "bx"})), "remote")
 }

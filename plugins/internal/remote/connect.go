@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/sidecar/sidecar/plugins/internal/proctree"
@@ -33,11 +35,12 @@ type Links struct {
 	masters map[string]*master
 }
 
-// master is an ssh process that holds a connection for others to share.
+// master is an ssh process that holds a connection for others to share. The
+// plugin that needs it first starts it, and the host's other plugins find its socket.
 type master struct {
 	settled chan struct{} // closed once the rest is set
 	socket  string
-	tree    *proctree.Tree
+	tree    *proctree.Tree // nil unless this plugin started it
 	err     error
 }
 
@@ -85,7 +88,8 @@ func (l *Links) master(pool *proctree.Pool, r *sdk.Remote) *master {
 	return m
 }
 
-func (m *master) over() bool { return closed(m.settled) && (m.err != nil || closed(m.tree.Exited)) }
+// over is always true for another plugin's master, whose end cannot be seen from here.
+func (m *master) over() bool { return closed(m.settled) && (m.tree == nil || closed(m.tree.Exited)) }
 
 func closed(signal <-chan struct{}) bool {
 	select {
@@ -97,23 +101,24 @@ func closed(signal <-chan struct{}) bool {
 }
 
 func (m *master) connect(pool *proctree.Pool, r *sdk.Remote) error {
-	// The plugin's socket folder is private, has a short path, and goes when the plugin does.
-	dir, err := os.MkdirTemp(os.Getenv(plugin.EnvUnixSocketDir), "")
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(dir, "s")
-	if len(path) > maxSocketPathBytes {
-		_ = os.Remove(dir)
-		if dir, err = os.MkdirTemp("/tmp", "sidecar-"); err != nil {
-			return err
-		}
-		path = filepath.Join(dir, "s")
-	}
+	path := socketPath(r)
 	m.socket = strings.ReplaceAll(path, "%", "%%")
+	owner := flock.New(path + ".lock")
+	for { // the owner gives up within startTimeout, and its lock dies with it
+		if owned, err := owner.TryLock(); err != nil {
+			return err
+		} else if owned {
+			break
+		} else if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	leave := func() { _, _ = os.Remove(path), owner.Unlock() }
+	_ = os.Remove(path) // a killed master's
 	c, err := startClient(context.Background(), pool, r, sshArgs(r, "-N", "-oControlMaster=yes", "-S", m.socket))
 	if err != nil {
-		_ = os.Remove(dir)
+		leave()
 		return err
 	}
 	m.tree = c.tree
@@ -122,8 +127,8 @@ func (m *master) connect(pool *proctree.Pool, r *sdk.Remote) error {
 		defer close(ended)
 		go func() { _, _ = io.Copy(&c.said, c.stderr); close(c.saidAll) }()
 		<-c.tree.Exited
+		leave()
 		c.close()
-		_ = os.RemoveAll(dir)
 	}()
 	for deadline := time.Now().Add(startTimeout); !closed(ended); time.Sleep(5 * time.Millisecond) {
 		if _, err := os.Stat(path); err == nil {
@@ -136,8 +141,14 @@ func (m *master) connect(pool *proctree.Pool, r *sdk.Remote) error {
 	return c.explain(r)
 }
 
-// maxSocketPathBytes leaves room for the 17 bytes that ssh adds while it binds.
-const maxSocketPathBytes = 103 - 17
+// socketPath lies in the host's folder for its plugins' sockets, which is private and has a short path.
+func socketPath(r *sdk.Remote) string {
+	dir := os.Getenv(plugin.EnvUnixSocketDir)
+	if info, err := os.Stat(filepath.Dir(dir)); err == nil && info.Mode().Perm() == 0o700 {
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Join(dir, fmt.Sprintf("ssh-%.6x", sha256.Sum256([]byte(strings.Join(sshArgs(r), "\x00")))))
+}
 
 // findProgram searches the user's PATH, which the plugin's own may be poorer than.
 func findProgram(name string, env []string) (string, error) {

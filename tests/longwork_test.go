@@ -72,7 +72,7 @@ func TestCompressingByHandKeepsTheTranscript(t *testing.T) {
 	for _, prompt := range []string{"one", "two", "three"} {
 		s.Turn(prompt)
 	}
-	Equal(t, "preview", s.Mutate("compress", Args{"preview": true, "keep_last": 1}).Compressed, 4)
+	Equal(t, "preview", *s.Mutate("compress", Args{"preview": true, "keep_last": 1}).Compressed, 4)
 	h.Model.Script(Refuse(400, "no"), Say("THE SUMMARY"))
 	s.Refused(wire.ModelFailed, "session.mutate", s.Mutation("compress", Args{}))
 	s.Mutate("compress", Args{"keep_last": 1, "focus": "the numbers"})

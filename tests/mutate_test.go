@@ -63,7 +63,7 @@ func TestRewindResetAndBranchChangeWhatTheModelSees(t *testing.T) {
 
 	s.Refused(wire.InvalidParams, "session.mutate", s.Mutation("rewind", Args{"target_message_id": messages[3].RowID}))
 	rewound := s.Mutate("rewind", Args{"target_message_id": messages[4].RowID})
-	Equal(t, "rewind", fmt.Sprintln(rewound.RewoundCount, rewound.TargetMessage.Content, rewound.NewHeadID, rewound.ExecutionGeneration), fmt.Sprintln(2, "two", messages[3].RowID, 3))
+	Equal(t, "rewind", fmt.Sprintln(*rewound.RewoundCount, rewound.TargetMessage.Content, *rewound.NewHeadID, rewound.ExecutionGeneration), fmt.Sprintln(2, "two", messages[3].RowID, 3))
 	s.Turn("three")
 	Lacks(t, h.Model.Last().Conversation(), "two", "elsewhere")
 

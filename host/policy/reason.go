@@ -107,7 +107,7 @@ var meanings = [...]meaning{
 	{ReasonUnparsed, "cannot be parsed", Unknown, Ask, "cannot be read as a bash command"},
 	{ReasonTooComplex, "too complex", Unknown, Ask, "is too long or too deeply nested to judge"},
 	{ReasonUndeclared, "undeclared tool", Unknown, Ask, "does not say what it does"},
-	{ReasonClaimed, "plugin call", Unknown, Ask, "is described only by its plugin"},
+	{ReasonClaimed, "use of a tool", Unknown, Ask, "is described only by the tool itself"},
 	{ReasonUnconfined, "outside the sandbox", System, Ask, "runs outside the sandbox, with all your rights"},
 
 	{ReasonWipeSystem, "wipes the system", Delete, Block, "destroys the operating system's files"},

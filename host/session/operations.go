@@ -63,15 +63,16 @@ func (s *Session) rewind(c *change, p wire.RewindPayload, result *wire.Mutation)
 	if i < 0 || s.history[i].Role != transcript.User {
 		return wire.Invalid("target_message_id", "must be the row_id of one of the user's messages in this session")
 	}
-	result.RewoundCount, result.TargetMessage = s.cutHistory(c, i), &wireMessages(s.history[i : i+1])[0]
+	result.NewHeadID = new(int64)
+	result.RewoundCount, result.TargetMessage = new(s.cutHistory(c, i)), &wireMessages(s.history[i : i+1])[0]
 	if i > 0 {
-		result.NewHeadID = s.history[i-1].ID
+		*result.NewHeadID = s.history[i-1].ID
 	}
 	return nil
 }
 
 func (s *Session) reset(c *change, _ wire.None, result *wire.Mutation) error {
-	result.Status, result.RewoundCount = "reset", s.cutHistory(c, 0)
+	result.Status, result.RewoundCount = "reset", new(s.cutHistory(c, 0))
 	c.row.State.Notes = nil
 	return nil
 }
@@ -167,7 +168,7 @@ func (s *Session) compress(c *change, p wire.CompressPayload, result *wire.Mutat
 
 	summariser := agent.Agent{Conversation: conversation{s}, Budget: s.row.State.Budget}
 	count, err := summariser.Compress(ctx, keep, p.Focus, p.Preview)
-	switch result.Compressed = count; {
+	switch result.Compressed = &count; {
 	case err != nil && ctx.Err() != nil:
 		return wire.Refuse(wire.ModelFailed, "nothing was compressed: it was interrupted")
 	case err != nil:

@@ -151,12 +151,13 @@ func (s *Session) dropLatestTurn(dryRun bool) (int, error) {
 	}
 	c := s.change()
 	c.row.Revision++
-	update := wire.Mutation{SessionID: s.ID, Operation: "rewind", RewoundCount: s.cutHistory(c, start), Revision: c.row.Revision, ExecutionGeneration: c.row.Generation}
+	removed := s.cutHistory(c, start)
+	update := wire.Mutation{SessionID: s.ID, Operation: "rewind", RewoundCount: &removed, Revision: c.row.Revision, ExecutionGeneration: c.row.Generation}
 	c.then(func() {
 		s.emit(wire.SessionUpdated.Type, update)
 		s.announceState()
 	})
-	return update.RewoundCount, s.commit(c)
+	return removed, s.commit(c)
 }
 
 func (s *Session) restoreFiles(p wire.RestoreParams) (result wire.Restored, undidRestore bool) {

@@ -36,12 +36,15 @@ func retry(c Context, _ string) (wire.CommandResult, error) {
 
 func compress(c Context, focus string) (wire.CommandResult, error) {
 	result, err := c.Session.Edit("compress", wire.CompressPayload{Focus: focus})
-	return say(err, "Summarised %d messages.", result.Compressed)
+	if err != nil {
+		return wire.CommandResult{}, err
+	}
+	return say(nil, "Summarised %d messages.", *result.Compressed)
 }
 
 func reset(c Context, _ string) (wire.CommandResult, error) {
-	result, err := c.Session.Edit("reset", wire.None{})
-	return say(err, "The model has forgotten %d messages.", result.RewoundCount)
+	_, err := c.Session.Edit("reset", wire.None{})
+	return say(err, "The model has forgotten the conversation.")
 }
 
 func save(c Context, _ string) (wire.CommandResult, error) {

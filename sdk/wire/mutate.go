@@ -69,13 +69,13 @@ type Mutation struct {
 	ExecutionGeneration int64  `json:"execution_generation"`
 	Sidebar
 
-	RewoundCount      int      `json:"rewound_count,omitempty"`
+	RewoundCount      *int     `json:"rewound_count,omitempty"`
 	TargetMessage     *Message `json:"target_message,omitempty"`
-	NewHeadID         int64    `json:"new_head_id,omitempty"`
+	NewHeadID         *int64   `json:"new_head_id,omitempty" doc:"0 if no message is left."`
 	BranchedSessionID string   `json:"branched_session_id,omitempty"`
 	Status            string   `json:"status,omitempty" enum:"switched,compressed,preview,unchanged,deleted,reset"`
 	Model             string   `json:"model,omitempty"`
-	Compressed        int      `json:"compressed_count,omitempty" doc:"How many messages the summary stands, or would stand, for."`
+	Compressed        *int     `json:"compressed_count,omitempty" doc:"How many messages the summary stands, or would stand, for."`
 
 	OK          bool     `json:"ok,omitempty"`
 	Imported    *int     `json:"imported,omitempty"`

@@ -685,6 +685,7 @@ export interface Mutation {
   unread?: boolean;
   rewound_count?: number;
   target_message?: Message;
+  /** 0 if no message is left. */
   new_head_id?: number;
   branched_session_id?: string;
   status?: "switched" | "compressed" | "preview" | "unchanged" | "deleted" | "reset";

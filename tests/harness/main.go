@@ -4,12 +4,15 @@ package harness
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +29,8 @@ func Main(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == puppetArgument {
 		servePuppet()
 	}
+	// The tests mostly wait for other processes, so few cores still carry several. The command line can say otherwise.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
 	dir, err := os.MkdirTemp("", "sidecar-build")
 	if err != nil {
 		panic(err)

@@ -1,0 +1,53 @@
+import type { SessionState } from "@sidecar/sdk";
+import type { Chat } from "../chat/chat.js";
+import { oneLine } from "../text/inert.js";
+import { clip, shortPath, widthOf } from "../text/layout.js";
+import { cyan, dim, green, type Paint, red, yellow } from "../text/style.js";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const SPIN_MS = 125;
+
+/** Takes a second line rather than leave anything out. */
+export function statusLines(state: SessionState | undefined, step: string, width: number): string[] {
+  if (!state) return [yellow(` ${step}…`)];
+  const { info, usage, connection, error } = state;
+  const folder = oneLine(shortPath(info.cwd));
+  const sandbox = oneLine(info.sandbox).split(/[ :,]/)[0] || "none";
+  const context = usage?.context_max
+    ? `${usage.context_percent ?? 0}%`
+    : usage?.context_used
+      ? `${usage.context_used} tokens`
+      : "–";
+  const parts: [string, Paint][] = [
+    [clip(oneLine(info.model) || "no model", 30), dim],
+    [folder.length > 30 ? `…${[...folder].slice(-29).join("")}` : folder, dim],
+    [`context ${context}`, (usage?.context_percent ?? 0) >= 70 ? yellow : dim],
+    [`mode ${info.approval_mode}`, info.approval_mode === "yolo" ? red : cyan],
+    [`sandbox ${sandbox}`, sandbox === "none" ? yellow : dim],
+    [connection, connection === "connected" ? green : red],
+  ];
+  if (error) parts.push([oneLine(error), red]);
+  const lines: string[] = [];
+  let used = width;
+  for (const [text, paint] of parts) {
+    const fits = used + 3 + widthOf(text) <= width;
+    lines.push((fits ? lines.pop() + dim(" · ") : " ") + paint(clip(text, width - 1)));
+    used = (fits ? used + 3 : 1) + widthOf(text);
+  }
+  return lines;
+}
+
+/** What the turn is doing, and what waits behind it. */
+export function activityLines(chat: Chat, state: SessionState, width: number): string[] {
+  const few = (label: string, texts: string[]) => [
+    ...texts.slice(0, 3).map((text) => dim(clip(`  ${label}: ${oneLine(text)}`, width))),
+    ...(texts.length > 3 ? [dim(`  and ${texts.length - 3} more`)] : []),
+  ];
+  const queued = state.queue.map(({ text }) => text);
+  const lines = [...few("subagent", [...chat.subagents.values()]), ...few("queued", state.running ? queued : [])];
+  if (!state.running || state.requests.length || state.connection !== "connected") return lines;
+  const elapsed = Date.now() - chat.turnStart;
+  const doing = state.generating ? `Writing a call of ${oneLine(state.generating)}` : "Working";
+  const spinner = cyan(SPINNER[Math.floor(elapsed / SPIN_MS) % SPINNER.length] ?? "");
+  return [`${spinner} ${dim(clip(`${doing} · ${Math.floor(elapsed / 1000)}s · Esc interrupts`, width - 2))}`, ...lines];
+}

@@ -96,11 +96,11 @@ func TestAnUnapprovedScriptWritesOnlyWhereWorkIsDone(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t)
 	w.Write("../notes.txt", "mine\n")
-	w.Write("../shared/old", "")
+	w.Write("../common/old", "")
 	w.Write("../go/bin/tool", "")
-	w.Configure("[sandbox]\nwritable = [\"~/shared\"]")
+	w.Configure("[sandbox]\nwritable = [\"~/common\"]")
 	b := startBox(t, w)
-	b.works(b.script("cat ~/notes.txt; ls ~; echo x > made; echo x > ~/shared/new"), "mine", "project")
+	b.works(b.script("cat ~/notes.txt; ls ~; echo x > made; echo x > ~/common/new"), "mine", "project")
 	Equal(t, "confined", b.wasConfined(), true)
 	for _, line := range []string{
 		"echo x > ~/notes.txt", "rm ~/notes.txt", "mv ~/notes.txt .", "truncate -s0 ~/notes.txt", "echo x > ~/.bashrc",

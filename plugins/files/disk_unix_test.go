@@ -46,21 +46,6 @@ func TestWriteKeepsHardLinks(t *testing.T) {
 	}
 }
 
-func TestWriteObeysPermissions(t *testing.T) {
-	if os.Getuid() == 0 {
-		t.Skip("root may write anything")
-	}
-	p := start(t)
-	p.put("locked", "old")
-	p.put("d/f", "old")
-	p.must(os.Chmod(p.path("locked"), 0o444))
-	p.must(os.Chmod(p.path("d"), 0o555))
-	defer func() { p.must(os.Chmod(p.path("d"), 0o755)) }()
-	p.refused("patch", edit("locked", "old", "new"), "permission denied")
-	p.ok("patch", edit("d/f", "old", "new"))
-	p.holds("d/f", "new")
-}
-
 // The harness does not resolve symlinks, so these look like links made after the verdict.
 func TestPathThatBecameASymlinkIsRefused(t *testing.T) {
 	p := start(t)

@@ -99,7 +99,7 @@ func (g *Gateway) ticket(conn *net.UnixConn, raw json.RawMessage) (any, error) {
 		g.Log.Warn("refused a ticket", "why", err)
 		return nil, err
 	}
-	ticket, err := g.tickets.issue()
+	ticket, err := g.tickets.issue(ticketLife)
 	return wire.Ticket{
 		Ticket: ticket, ExpiresInSeconds: int(ticketLife.Seconds()), InstanceID: p.InstanceID, ProfileID: p.ProfileID, RuntimeProtocol: 1,
 	}, err

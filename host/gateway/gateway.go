@@ -28,6 +28,7 @@ type Gateway struct {
 
 	origin  string
 	tickets tickets
+	codes   tickets // of links to the page
 	server  *http.Server
 	control net.Listener
 
@@ -42,6 +43,7 @@ func (g *Gateway) Start(api, control net.Listener) string {
 	g.closing, g.farewell = context.WithCancel(context.Background())
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+wire.Path, g.serveSocket)
+	g.addPageRoutes(routes)
 	routes.Handle("/", g.guard(g.approvalRoutes()))
 	g.server = &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

@@ -24,6 +24,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		bind(wire.Ping, func(*request, wire.None) (wire.Pong, error) { return wire.Pong{Pong: true}, nil }).in(urgent),
 		onManager(wire.ConfigGet, (*Manager).GetSetting),
 		onSession(wire.ConfigSet, (*Session).SetSetting),
+		bind(wire.WebLink, (*request).webLink),
 
 		bind(wire.SessionCreate, (*request).create),
 		bind(wire.SessionResume, (*request).resume),

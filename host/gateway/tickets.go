@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -28,7 +28,7 @@ func NewCredential() string {
 	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
-func (t *tickets) issue() (string, error) {
+func (t *tickets) issue(life time.Duration) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.expires == nil {
@@ -37,10 +37,10 @@ func (t *tickets) issue() (string, error) {
 	now := time.Now()
 	maps.DeleteFunc(t.expires, func(_ [sha256.Size]byte, expiry time.Time) bool { return now.After(expiry) })
 	if len(t.expires) >= maxTickets {
-		return "", errors.New("too many unused tickets; try again in 30 seconds")
+		return "", fmt.Errorf("too many unused tickets; try again in %.0f seconds", life.Seconds())
 	}
 	ticket := NewCredential()
-	t.expires[sha256.Sum256([]byte(ticket))] = now.Add(ticketLife)
+	t.expires[sha256.Sum256([]byte(ticket))] = now.Add(life)
 	return ticket, nil
 }
 

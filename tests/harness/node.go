@@ -28,7 +28,7 @@ func Node(t testing.TB) string {
 	} else if err != nil {
 		t.Skip("node_modules is missing; run `npm ci`")
 	}
-	for _, dir := range []string{"sdk/ts/src", "examples/notes/src", "tests/node"} {
+	for _, dir := range []string{"sdk/ts/src", "clients/web/src", "examples/notes/src", "tests/node"} {
 		// Go's test cache sees only the files that this process looks at.
 		Must(t, filepath.Walk(filepath.Join(Repo, dir), func(_ string, _ fs.FileInfo, err error) error { return err }))
 	}

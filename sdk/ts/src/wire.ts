@@ -101,6 +101,8 @@ export interface Methods {
   "subagent.list": { params: SessionRef; result: Subagents };
   /** Runs one tool as a turn of its own, through the same queue and gate, with no model. Needs a subscription. */
   "tool.call": { params: CallParams; result: Receipt };
+  /** Makes a link that lets a browser into the host's page. It works once. */
+  "web.link": { params: Record<string, never>; result: Link };
 }
 
 export interface Callbacks {
@@ -635,6 +637,12 @@ export interface KeyParams {
   session_id: string;
   /** Empty makes the session use the host's own key from now on. */
   api_key: string;
+}
+
+export interface Link {
+  /** Ends in #code=CODE. Add &cwd=FOLDER to choose where new sessions work. */
+  url: string;
+  expires_in_seconds: number;
 }
 
 export interface ListParams {

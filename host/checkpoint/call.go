@@ -12,6 +12,7 @@ type Call struct {
 	Hash string
 
 	folder     *Folder
+	by         actor
 	checkpoint int64 // the row that covers it, which is not pruned meanwhile
 	lastChange int64
 }
@@ -22,9 +23,16 @@ type Change struct {
 	Kind string // "added", "modified" or "deleted"
 }
 
+// Turn is what a call is part of.
+type Turn struct {
+	Session string
+	Start   string // the checkpoint before its first call, once there is one
+}
+
 // Begin takes a checkpoint, unless the newest still matches the project. After an error none covers the call.
-func (f *Folder) Begin(ctx context.Context, message string) (call *Call, err error) {
+func (f *Folder) Begin(ctx context.Context, message string, of Turn) (call *Call, err error) {
 	err = f.inTurn(ctx, func(ctx context.Context) error {
+		f.turnStart = of.Start
 		err := f.scan(ctx, notified, func() []row {
 			// A restore's checkpoint undoes only that restore, so it cannot stand in.
 			if len(f.rows) > 0 && f.rows[0].origin != beforeRestore && !f.db.changedAfter(f.rows[0].lastChange) {
@@ -40,7 +48,7 @@ func (f *Folder) Begin(ctx context.Context, message string) (call *Call, err err
 		if err := os.WriteFile(f.file(markSuffix), nil, 0o600); err != nil {
 			return err
 		}
-		call = &Call{Hash: f.rows[0].Hash, folder: f, checkpoint: f.rows[0].id, lastChange: f.db.lastChange}
+		call = &Call{Hash: f.rows[0].Hash, folder: f, by: agentOf(of.Session), checkpoint: f.rows[0].id, lastChange: f.db.lastChange}
 		f.calls[call] = true
 		return nil
 	})
@@ -95,18 +103,21 @@ func (f *Folder) unmark() {
 func (f *Folder) suspect() (by actor, recorded func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch unended := f.unended; {
-	case unended > 0:
+	if unended := f.unended; unended > 0 {
 		return byEither, func() {
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			f.unended -= unended
 			f.unmark()
 		}
-	case len(f.calls) > 0:
-		return byAgent, func() {}
 	}
-	return byUser, func() {}
+	for call := range f.calls {
+		if by != byUser && by != call.by {
+			return byAgent, func() {}
+		}
+		by = call.by
+	}
+	return by, func() {}
 }
 
 // difference is a path with two of its states.

@@ -91,7 +91,7 @@ func (x *fixture) holds(pairs ...string) {
 // agent runs work as a call, and returns the checkpoint before it and its changes.
 func (x *fixture) agent(work func()) (string, []Change) {
 	x.Helper()
-	call, err := x.Begin(x.Context(), "before terminal")
+	call, err := x.Begin(x.Context(), "before terminal", Turn{})
 	x.must(err)
 	hash := x.list()[0].Hash
 	work()

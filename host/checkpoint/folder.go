@@ -54,9 +54,11 @@ type Folder struct {
 	end       context.CancelFunc
 	overLimit atomic.Bool
 
-	// turn is held across a scan or a restore. It guards the use of db, and scanner.
+	// turn is held across a scan or a restore. It guards the use of db, scanner and turnStart.
 	turn    chan struct{}
 	scanner scanner
+	// turnStart is the checkpoint that the latest call's turn began with. However many calls follow, it keeps its place.
+	turnStart string
 
 	mu    sync.Mutex // never held across a scan
 	db    *db

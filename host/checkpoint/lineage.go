@@ -22,13 +22,24 @@ func trace(history []change) lineage {
 			now = earlier
 		case c.from.kind().hides() && c.to != 0: // anyone may have written it while it was out of sight
 			now = lineage{users: c.to, userMade: true}
-		case c.by == byAgent || c.by > 0:
+		case c.by.isAgent() || c.by > 0:
 			now.userMade = now.userMade && c.from != 0
 		case c.to == 0 && (touched && !now.userMade || c.by == byEither): // bringing it back loses nobody's work
 		default:
 			now = lineage{users: c.to, userMade: now.userMade || c.from == 0}
 		}
-		seen[c.to], touched = now, c.by == byAgent || c.by > 0
+		seen[c.to], touched = now, c.by.isAgent() || c.by > 0
 	}
 	return now
+}
+
+// narrow makes the changes of other sessions' agents the user's, and reports whether any may be own's.
+func narrow(history []change, own actor) (involved bool) {
+	for i, c := range history {
+		if c.by < byEither && c.by != own {
+			history[i].by = byUser
+		}
+		involved = involved || history[i].by < byUser
+	}
+	return involved
 }

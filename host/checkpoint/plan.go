@@ -24,19 +24,22 @@ type plan struct {
 }
 
 // plan needs a scan just before it.
-func (f *Folder) plan(target row, only string, all bool) (*plan, error) {
+func (f *Folder) plan(target row, only string, o Options) (*plan, error) {
 	d := f.db
 	p := &plan{
 		f: f, target: target, only: only,
-		all:   all || only != "" || target.origin == byHand && !d.agentWroteAfter(target.lastChange),
+		all:   o.All || only != "" || target.origin == byHand && o.Session == "" && !d.agentWroteAfter(target.lastChange),
 		steps: map[string]difference{}, folders: map[string]state{}, kept: map[string]bool{}, leftOut: map[string]kind{},
 	}
-	known := false
+	known, own := false, agentOf(o.Session)
 	d.histories(target.lastChange, func(path string, history []change) {
 		for _, c := range history {
 			if c.from.kind() == folder {
 				p.folders[path] = c.from
 			}
+		}
+		if o.Session != "" && !narrow(history, own) {
+			return
 		}
 		undoing := target.origin == beforeRestore && only == ""
 		if within(path, only) && (!undoing || slices.ContainsFunc(history, func(c change) bool { return c.by == actor(target.id) })) {

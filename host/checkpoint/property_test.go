@@ -178,7 +178,7 @@ func TestNotificationsAndWalksAgree(t *testing.T) {
 		calls := [2]*Call{}
 		for i, f := range []*Folder{x.Folder, walker} {
 			var err error
-			calls[i], err = f.Begin(t.Context(), "")
+			calls[i], err = f.Begin(t.Context(), "", Turn{})
 			x.must(err)
 		}
 		walked := x.scanner.walked

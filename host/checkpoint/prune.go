@@ -26,7 +26,7 @@ func (f *Folder) commitRows(rows []row, target int64) error {
 		d.dropChanges(rows[len(rows)-1].lastChange)
 	}
 	for i := len(rows) - 1; i > 0; i-- {
-		if !spared[rows[i].id] && (len(rows) > f.limits.Keep || time.Since(rows[i].Time) > f.limits.MaxAge) {
+		if !spared[rows[i].id] && (len(rows) > f.limits.Keep && rows[i].Hash != f.turnStart || time.Since(rows[i].Time) > f.limits.MaxAge) {
 			drop(i)
 		}
 	}

@@ -13,8 +13,10 @@ type Options struct {
 	// File restores only this file or folder, whoever changed it. It is absolute or relative to the project.
 	File string
 	// All reverts the user's edits too. Files that the user has added stay.
-	All    bool
-	DryRun bool
+	All bool
+	// Session takes back only what that session's agent changed, whoever took the checkpoint.
+	Session string
+	DryRun  bool
 }
 
 // Restored says what a restore did, or would do. Paths are as in Change.
@@ -47,7 +49,7 @@ func (f *Folder) Restore(ctx context.Context, hash string, o Options) (result Re
 		if err := f.scan(ctx, everything, nil); err != nil {
 			return err
 		}
-		p, err := f.plan(target, only, o.All)
+		p, err := f.plan(target, only, o)
 		if err = f.db.finish(err); err != nil {
 			return err
 		}

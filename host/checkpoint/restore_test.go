@@ -175,7 +175,7 @@ func TestWhatChangesAfterThePlanIsNotOverwritten(t *testing.T) {
 	hash, _ := x.agent(func() { x.put("edited", "1", "added", "1", "d/HEAD", "1", "fine", "1"); x.remove("deleted") })
 	target, err := x.find(hash)
 	x.must(err)
-	p, err := x.plan(target, "", false)
+	p, err := x.plan(target, "", Options{})
 	x.must(err)
 	x.put("edited", "u", "added", "u", "deleted", "u")
 	x.remove("d")

@@ -111,7 +111,7 @@ func TestSessionsShareAFolderAndTheirCallsOverlap(t *testing.T) {
 	for i := range 4 {
 		sessions.Go(func() {
 			for j := range 5 {
-				call, err := other.Begin(t.Context(), "")
+				call, err := other.Begin(t.Context(), "", Turn{})
 				if err == nil {
 					err = os.WriteFile(x.path(fmt.Sprint(i, "-", j)), nil, 0o644)
 					_, endErr := call.End(t.Context())
@@ -133,7 +133,7 @@ func TestACallThatNeverEndedLosesNobodysWork(t *testing.T) {
 		x := newFixture(t)
 		x.put("deleted", "0", "edited", "0")
 		hash := x.create()
-		call, err := x.Begin(t.Context(), "")
+		call, err := x.Begin(t.Context(), "", Turn{})
 		x.must(err)
 		x.remove("deleted")
 		x.put("edited", "by whom?", "added", "by whom?")

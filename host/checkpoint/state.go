@@ -1,6 +1,8 @@
 package checkpoint
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"io/fs"
 	"strings"
 )
@@ -59,6 +61,15 @@ const (
 	// byEither marks what was found after a call whose end was never recorded.
 	byEither actor = -2
 )
+
+// agentOf is the agent of one session. Its number lies below byEither, and is stored.
+// What is found while calls of several sessions run is byAgent.
+func agentOf(session string) actor {
+	sum := sha256.Sum256([]byte(session))
+	return byEither - 1 - actor(binary.BigEndian.Uint64(sum[:])>>16)
+}
+
+func (a actor) isAgent() bool { return a == byAgent || a < byEither }
 
 // change is one line of the ledger.
 type change struct {

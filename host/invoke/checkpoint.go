@@ -22,6 +22,8 @@ const (
 type Undo interface {
 	// Checkpoints fails, with the reason, if the session has none.
 	Checkpoints() (folder *checkpoint.Folder, release func(), err error)
+	// CheckpointTurn is the turn that calls are now part of.
+	CheckpointTurn() checkpoint.Turn
 	// Checkpointed notes how the checkpoint before a call went.
 	Checkpointed(hash string, failure error)
 	// CheckpointFailure is why the latest attempt failed; nil if it did not.
@@ -40,7 +42,7 @@ func (b *batch) withCheckpoint(ctx context.Context, c *call, run func()) {
 		return
 	}
 	defer release()
-	covered, err := folder.Begin(ctx, c.checkpointMessage())
+	covered, err := folder.Begin(ctx, c.checkpointMessage(), b.Session.CheckpointTurn())
 	if err != nil && ctx.Err() != nil {
 		c.result = c.stoppedBeforeStart()
 		return

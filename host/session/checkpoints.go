@@ -91,6 +91,26 @@ func (s callHost) CheckpointFailure() error {
 	return root.undo.failure
 }
 
+// latestTurnStart needs either lock, and the history.
+func (s *Session) latestTurnStart() (start store.TurnStart, found bool) {
+	if latest := transcript.LastTurn(s.history); latest >= 0 {
+		for _, start := range s.row.State.TurnStarts {
+			if start.MessageID == s.history[latest].ID {
+				return start, true
+			}
+		}
+	}
+	return start, false
+}
+
+func (s callHost) CheckpointTurn() checkpoint.Turn {
+	root := s.root()
+	root.mu.Lock()
+	defer root.mu.Unlock()
+	start, _ := root.latestTurnStart()
+	return checkpoint.Turn{Session: root.ID, Start: start.Checkpoint}
+}
+
 // Checkpointed stores a turn's first checkpoint, and any failure, for undoing that turn.
 func (s callHost) Checkpointed(hash string, failure error) {
 	root := s.root()

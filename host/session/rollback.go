@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/sidecar/sidecar/host/checkpoint"
-	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -115,7 +114,7 @@ func (s *Session) Restore(p wire.RestoreParams) (wire.Restored, error) {
 		return wire.Restored{}, errNoHash
 	}
 	if p.FilePath != "" {
-		result, _ := s.restoreFiles(p)
+		result, _ := s.restoreFiles(p, false)
 		return result, nil
 	}
 	s.writeMu.Lock()
@@ -128,7 +127,7 @@ func (s *Session) Restore(p wire.RestoreParams) (wire.Restored, error) {
 
 // restoreTree needs writeMu, which keeps a turn from starting meanwhile.
 func (s *Session) restoreTree(p wire.RestoreParams) (wire.Restored, error) {
-	result, undidRestore := s.restoreFiles(p)
+	result, undidRestore := s.restoreFiles(p, false)
 	if !result.Success {
 		return result, nil
 	}
@@ -160,8 +159,12 @@ func (s *Session) dropLatestTurn(dryRun bool) (int, error) {
 	return removed, s.commit(c)
 }
 
-func (s *Session) restoreFiles(p wire.RestoreParams) (result wire.Restored, undidRestore bool) {
+// restoreFiles with ownTurn takes back nothing but this session's changes.
+func (s *Session) restoreFiles(p wire.RestoreParams, ownTurn bool) (result wire.Restored, undidRestore bool) {
 	options := checkpoint.Options{File: p.FilePath, All: p.All, DryRun: p.DryRun}
+	if ownTurn {
+		options.Session = s.ID
+	}
 	if inside, err := filepath.Rel(s.project, p.FilePath); err == nil && filepath.IsAbs(p.FilePath) {
 		options.File = inside
 	}
@@ -174,6 +177,9 @@ func (s *Session) restoreFiles(p wire.RestoreParams) (result wire.Restored, undi
 	hash, err := hashAt(folder, p.Hash)
 	if err == nil {
 		done, err = folder.Restore(s.life, hash, options)
+	}
+	if ownTurn && errors.Is(err, checkpoint.ErrNotFound) {
+		err = errors.New("that turn cannot be undone, because its checkpoint is no longer kept; /rollback lists those that are")
 	}
 	if err != nil {
 		return wire.Restored{Error: err.Error()}, false
@@ -204,20 +210,18 @@ func (s *Session) UndoTurn() (wire.Restored, error) {
 	if err := s.mustBeIdle(true); err != nil {
 		return wire.Restored{}, err
 	}
-	latest := transcript.LastTurn(s.history)
-	if latest < 0 {
+	if transcript.LastTurn(s.history) < 0 {
 		return wire.Restored{Error: "there is no turn to undo"}, nil
 	}
-	id, starts := s.history[latest].ID, s.row.State.TurnStarts
-	i := slices.IndexFunc(starts, func(start store.TurnStart) bool { return start.MessageID == id })
+	start, found := s.latestTurnStart()
 	switch {
-	case i < 0:
+	case !found:
 		removed, err := s.dropLatestTurn(false)
 		return wire.Restored{Success: true, HistoryRemoved: &removed}, err
-	case starts[i].Failure != "":
-		return wire.Restored{Error: "that turn cannot be undone, because a checkpoint failed: " + starts[i].Failure}, nil
+	case start.Failure != "":
+		return wire.Restored{Error: "that turn cannot be undone, because a checkpoint failed: " + start.Failure}, nil
 	}
-	result, _ := s.restoreFiles(wire.RestoreParams{Hash: starts[i].Checkpoint})
+	result, _ := s.restoreFiles(wire.RestoreParams{Hash: start.Checkpoint}, true)
 	if !result.Success {
 		return result, nil
 	}

@@ -1,0 +1,70 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sidecar/sidecar/sdk/wire"
+	. "github.com/sidecar/sidecar/tests/harness"
+)
+
+func slashRefusal(s *Session, reason wire.Reason, command string) string {
+	s.T.Helper()
+	return s.Refused(reason, "slash.exec", Args{"session_id": s.SessionID, "command": command}).Detail
+}
+
+func TestUndoKeepsTheUsersEditsAfterACheckpointTakenByHand(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Write("a", "old")
+	s := withCheckpoints(h)
+	s.Slash("checkpoint")
+	s.Run(Shell("chmod u+r a"))
+	h.Write("a", "mine")
+	s.Slash("undo")
+	Equal(t, "the user's file", h.Read("a"), "mine")
+}
+
+func TestUndoLeavesAnotherSessionsWorkAlone(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	first, second := withCheckpoints(h), withCheckpoints(h)
+	first.Run(Shell("echo 1 > firsts; echo 1 > both"))
+	second.Run(Shell("echo 2 > seconds; echo 2 >> both"))
+	tree := func() string { return fmt.Sprintf("%q", []string{h.Read("firsts"), h.Read("seconds"), h.Read("both")}) }
+	Contains(t, first.Slash("undo"), "Deleted:\n  firsts\nKept your edits in:\n  both\nTook")
+	Equal(t, "after the undo", tree(), `["" "2\n" "1\n2\n"]`)
+	restore(first, wire.RestoreParams{Hash: "3"})
+	Equal(t, "after a rollback, which is the folder's", tree(), `["" "" ""]`)
+}
+
+func TestATurnWithMoreCallsThanCheckpointsAreKeptCanBeUndone(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Configure("[checkpoints]\nkeep = 3")
+	w.Write("a", "old")
+	var calls []Call
+	for i := range 6 {
+		calls = append(calls, Shell(fmt.Sprint("echo ", i, " > a")))
+	}
+	w.Model.Script(Calls(calls...))
+	s := withCheckpoints(w.Serve())
+	s.Turn("edit")
+	Equal(t, "checkpoints", strings.ReplaceAll(checkpointMessages(s), "before terminal: echo ", ""), "5 > a | 4 > a | 0 > a")
+	s.Slash("undo")
+	Equal(t, "content", w.Read("a"), "old")
+}
+
+func TestUndoSaysWhenItsCheckpointWasPruned(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	w.Configure("[checkpoints]\nkeep = 2")
+	h := w.Serve()
+	s, other := withCheckpoints(h), withCheckpoints(h)
+	s.Run(write("a", "1"))
+	other.Run(write("b", "1"))
+	other.Run(write("c", "1"))
+	Contains(t, slashRefusal(s, wire.InvalidCheckpoint, "undo"), "no longer kept", "/rollback")
+	Equal(t, "files and messages", fmt.Sprint(w.Read("a"), len(s.Now().Messages)), "12")
+}

@@ -62,6 +62,18 @@ func TestThePagesRoutesAreGuarded(t *testing.T) {
 	Lacks(t, h.Log(), code, h.Token)
 }
 
+func TestSidecarWebRunsAsABackgroundJob(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	// With job control, wait also returns when the job is stopped.
+	term := w.Terminal(200, 20, "bash", "-c", `set -m; "$0" web --no-open & wait $!; echo "status $?"`, w.Binary)
+	term.Await("/#code=", "The link works once")
+	term.Enter("")
+	Equal(t, "a second client", w.Run("", "sessions").Code, 0)
+	Must(t, syscall.Kill(w.AwaitProcesses(w.Binary+" web", 1)[0], syscall.SIGTERM))
+	term.Await("status 0")
+}
+
 func TestThePage(t *testing.T) {
 	t.Parallel()
 	browser := NewBrowser(t)
@@ -190,7 +202,7 @@ func pageHostileText(t *testing.T, tab *Tab) {
 	h.Model.Script(
 		Calls(Shell(`printf '\033[31m%s' '`+markup+`'`), Tool("write_file", Args{"path": "../<img>", "content": markup + "\u202e"})),
 		Say(markup+"\n\n[a](javascript:window.hit=1) [b](data:text/html,x) ![c]("+h.URL+"/pixel)\n\n",
-			strings.Repeat("> ", 5000)+"\n\n"+strings.Repeat("[*a _b ", 20000)+"\n\nthe end"))
+			strings.Repeat("> ", 5000)+"\n\n"+strings.Repeat("[*a _b ", 20000)+"\n\n"+strings.Repeat("~", 200_000)+"`\n\nthe end"))
 	tab.Send(markup)
 	tab.Sees(".card .diff", markup+`\u202e`)
 	s.Card()
@@ -219,6 +231,10 @@ func pageCards(t *testing.T, tab *Tab) {
 	h := Start(t)
 	s := tab.Join(h)
 	removals(h, "one")
+	tab.Do("eval", `new MutationObserver((_, watch) => {
+		document.querySelector(".card .primary").click() // as a click that was aimed at what was there before
+		watch.disconnect()
+	}).observe(document.querySelector(".cards"), {subtree: true, childList: true})`)
 	tab.Send("clean up")
 	card := s.Card()
 	tab.Sees(".card", "rm -rf one", h.Project, card.Effects[0].Text, card.Undo, card.Covers[0])
@@ -247,6 +263,14 @@ func pageCards(t *testing.T, tab *Tab) {
 	s.End()
 	tab.Do("gone", ".card")
 	Equal(t, "anything left", h.Exists("one") || h.Exists("two") || h.Exists("three"), false)
+
+	h.Write("four/file", "x")
+	h.Model.Script(Calls(Tool("delegate_task", Args{"goal": "tidy"})), Calls(Shell("rm -rf four")))
+	tab.Send("delegate")
+	tab.Sees(".card", "rm -rf four", "Asked by subagent "+s.Card().SubagentID)
+	tab.Do("click", "Allow for this session")
+	s.End()
+	Contains(t, s.Slash("grants"), "four")
 
 	h.Model.Script(Calls(Tool("clarify", Args{"question": "Which colour?", "choices": []string{"red", "teal"}})))
 	tab.Send("paint")

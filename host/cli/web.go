@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/sidecar/sidecar/host/cli/console"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/sdk/client"
@@ -33,6 +34,7 @@ func (w webCommand) Run(p *Program) error {
 			return err
 		}
 		fmt.Fprintln(os.Stderr, "The link works once, within two minutes. Enter makes another, and Ctrl-C ends this command.")
+		console.FailBackgroundReads()
 		go func() {
 			for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 				if err := w.offerLink(ctx, c, cwd); err != nil {

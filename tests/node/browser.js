@@ -4,6 +4,7 @@ import { chromium } from "playwright-core";
 
 const browser = await chromium.launch({
   executablePath: process.argv[2],
+  chromiumSandbox: process.getuid() !== 0,
   args: [
     "--disable-gpu",
     "--disable-quic",

@@ -3,7 +3,7 @@ import { el, fill } from "./dom.js";
 import { inline } from "./inline.js";
 import { visible } from "./text.js";
 
-const FENCE = /^( *)(`{3,}|~{3,})([^`]*)$/;
+const FENCE = /^( *)(`{3,}|~{3,}(?!~))([^`]*)$/;
 const HEADING = /^(#{1,6}) (.*)/;
 const RULE = /^ {0,3}(-{3,}|\*{3,}|_{3,}) *$/;
 const QUOTE = /^ {0,3}> ?/;

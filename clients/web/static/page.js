@@ -876,7 +876,7 @@ function link(href, label) {
 }
 
 // src/markdown.ts
-var FENCE = /^( *)(`{3,}|~{3,})([^`]*)$/;
+var FENCE = /^( *)(`{3,}|~{3,}(?!~))([^`]*)$/;
 var HEADING = /^(#{1,6}) (.*)/;
 var RULE = /^ {0,3}(-{3,}|\*{3,}|_{3,}) *$/;
 var QUOTE = /^ {0,3}> ?/;

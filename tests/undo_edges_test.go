@@ -68,3 +68,17 @@ func TestUndoSaysWhenItsCheckpointWasPruned(t *testing.T) {
 	Contains(t, slashRefusal(s, wire.InvalidCheckpoint, "undo"), "no longer kept", "/rollback")
 	Equal(t, "files and messages", fmt.Sprint(w.Read("a"), len(s.Now().Messages)), "12")
 }
+
+func TestMistypedUndoCommandsAreRefused(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	s := withCheckpoints(h)
+	s.Run(write("two\nlines", "1"))
+	Contains(t, slashRefusal(s, wire.InvalidParams, "undo --dry-run"), "/rollback")
+	Contains(t, slashRefusal(s, wire.InvalidCheckpoint, "diff typo"), "no such checkpoint")
+	for _, letter := range "abcdef" {
+		slashRefusal(s, wire.InvalidCheckpoint, "rollback "+string(letter))
+	}
+	Equal(t, "an unknown hash's diff", Do(s.Client, wire.RollbackDiff, wire.DiffParams{SessionRef: s.SessionRef, Hash: "abcdef12"}), wire.Diff{})
+	Contains(t, s.Slash("undo"), `"two\nlines"`)
+}

@@ -61,7 +61,7 @@ type side struct {
 }
 
 func sideOf(d *db, prefix, path string, s state) (side, error) {
-	out := side{label: quoted(prefix + path), mode: fmt.Sprintf("100%03o", s.mode()&0o777)}
+	out := side{label: Quoted(prefix + path), mode: fmt.Sprintf("100%03o", s.mode()&0o777)}
 	switch s.kind() {
 	case link:
 		out.mode = "120000"
@@ -80,8 +80,8 @@ func sideOf(d *db, prefix, path string, s state) (side, error) {
 	return out, err
 }
 
-// quoted keeps a name with a newline or an escape from passing for something else.
-func quoted(name string) string {
+// Quoted keeps a name with a newline or an escape from passing for something else.
+func Quoted(name string) string {
 	if q := strconv.Quote(name); q[1:len(q)-1] != name {
 		return q
 	}
@@ -95,13 +95,13 @@ func (t *diffText) add(d *db, c difference) error {
 	}
 	old, err := sideOf(d, "a/", c.path, c.from)
 	if err != nil {
-		return fmt.Errorf("%s: %w", quoted(c.path), err)
+		return fmt.Errorf("%s: %w", Quoted(c.path), err)
 	}
 	now, err := sideOf(d, "b/", c.path, c.to)
 	if err != nil {
-		return fmt.Errorf("%s: %w", quoted(c.path), err)
+		return fmt.Errorf("%s: %w", Quoted(c.path), err)
 	}
-	text := fmt.Sprintf("diff --git %s %s\n", quoted("a/"+c.path), quoted("b/"+c.path))
+	text := fmt.Sprintf("diff --git %s %s\n", Quoted("a/"+c.path), Quoted("b/"+c.path))
 	switch {
 	case old.label == "/dev/null":
 		text += "new file mode " + now.mode + "\n"
@@ -122,7 +122,7 @@ func (t *diffText) add(d *db, c difference) error {
 		scale := func(n int) int { return min(n, (n*maxStatBar+added+removed-1)/(added+removed)) }
 		text, count = text+hunks, fmt.Sprintf("%d %s%s", added+removed, strings.Repeat("+", scale(added)), strings.Repeat("-", scale(removed)))
 	}
-	t.names, t.counts = append(t.names, quoted(c.path)), append(t.counts, count)
+	t.names, t.counts = append(t.names, Quoted(c.path)), append(t.counts, count)
 	t.write(text)
 	return nil
 }

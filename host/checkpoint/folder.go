@@ -15,8 +15,11 @@ import (
 	"time"
 )
 
+// minHashDigits keeps a stray letter from naming a checkpoint.
+const minHashDigits = 4
+
 // ErrNotFound means that a hash names no checkpoint, or more than one.
-var ErrNotFound = errors.New("no such checkpoint")
+var ErrNotFound = errors.New("no such checkpoint; give a position in the list, or at least 4 digits of a hash")
 
 // Checkpoint is a moment that a project can be taken back to.
 type Checkpoint struct {
@@ -205,7 +208,9 @@ func newHash() string {
 }
 
 func (f *Folder) find(hash string) (row, error) {
-	matches := func(r row) bool { return hash != "" && strings.HasPrefix(r.Hash, strings.ToLower(hash)) }
+	matches := func(r row) bool {
+		return len(hash) >= minHashDigits && strings.HasPrefix(r.Hash, strings.ToLower(hash))
+	}
 	i := slices.IndexFunc(f.rows, matches)
 	if i < 0 || slices.ContainsFunc(f.rows[i+1:], matches) {
 		return row{}, ErrNotFound

@@ -84,7 +84,16 @@ func hashAt(folder *checkpoint.Folder, name string) (string, error) {
 	return list[position-1].Hash, nil
 }
 
-func (s *Session) DiffCheckpoint(p wire.DiffParams) (result wire.Diff, err error) {
+// DiffCheckpoint answers an unknown hash with an empty diff, as Hermes' clients expect.
+func (s *Session) DiffCheckpoint(p wire.DiffParams) (wire.Diff, error) {
+	result, err := s.ChangesSince(p)
+	if errors.Is(err, checkpoint.ErrNotFound) {
+		err = nil
+	}
+	return result, err
+}
+
+func (s *Session) ChangesSince(p wire.DiffParams) (result wire.Diff, err error) {
 	if strings.TrimSpace(p.Hash) == "" {
 		return result, errNoHash
 	}
@@ -99,7 +108,9 @@ func (s *Session) DiffCheckpoint(p wire.DiffParams) (result wire.Diff, err error
 	} else if err == nil {
 		result.Stat, result.Diff, err = folder.Diff(s.life, hash)
 	}
-	if err != nil && !errors.Is(err, checkpoint.ErrNotFound) {
+	if errors.Is(err, checkpoint.ErrNotFound) {
+		return result, err
+	} else if err != nil {
 		return result, checkpointsUnavailable(err)
 	}
 	if runes, limit := []rune(result.Diff), cmp.Or(max(0, p.MaxChars), defaultDiffChars); len(runes) > limit {

@@ -2,11 +2,13 @@ package slash
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/sidecar/sidecar/host/checkpoint"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
@@ -24,7 +26,10 @@ func diff(c Context, which string) (wire.CommandResult, error) {
 	if list, err := c.Session.ListCheckpoints(c.ref()); len(list.Checkpoints) == 0 {
 		return say(err, "%s", noCheckpoints(list))
 	}
-	result, err := c.Session.DiffCheckpoint(wire.DiffParams{Hash: cmp.Or(which, "1"), MaxChars: diffChars})
+	result, err := c.Session.ChangesSince(wire.DiffParams{Hash: cmp.Or(which, "1"), MaxChars: diffChars})
+	if errors.Is(err, checkpoint.ErrNotFound) {
+		err = wire.Refuse(wire.InvalidCheckpoint, "%v", err)
+	}
 	if result.Truncated {
 		result.Diff += "\n[The diff goes on.]"
 	}
@@ -73,12 +78,15 @@ func listCheckpoints(c Context) (wire.CommandResult, error) {
 	}))
 }
 
-func undo(c Context, _ string) (wire.CommandResult, error) {
+func undo(c Context, arg string) (wire.CommandResult, error) {
+	if arg != "" {
+		return wire.CommandResult{}, wire.Invalid("command", "/undo takes nothing after it; for a preview or an earlier point, use /rollback N [--dry-run]")
+	}
 	result, err := c.Session.UndoTurn()
 	if !result.Success || result.RestoredTo != "" {
 		return describeRestore(result, err)
 	}
-	files := "It changed no file that checkpoints cover."
+	files := "Files stay as they are: this session has no checkpoint for that turn."
 	if list, _ := c.Session.ListCheckpoints(c.ref()); !list.Enabled {
 		files = "Files stay as they are. " + noCheckpoints(list)
 	}
@@ -98,7 +106,10 @@ func describeRestore(r wire.Restored, err error) (wire.CommandResult, error) {
 			paths = append(paths[:maxListedFiles:maxListedFiles], fmt.Sprintf("and %d more", len(paths)-maxListedFiles))
 		}
 		if len(paths) > 0 {
-			fmt.Fprintf(&text, "%s:\n  %s\n", done, strings.Join(paths, "\n  "))
+			fmt.Fprintf(&text, "%s:\n", done)
+		}
+		for _, path := range paths {
+			fmt.Fprintf(&text, "  %s\n", checkpoint.Quoted(path))
 		}
 	}
 	fmt.Fprintf(&text, "Checkpoint %s, %s\n", r.RestoredTo, r.Reason)

@@ -82,3 +82,19 @@ func TestMistypedUndoCommandsAreRefused(t *testing.T) {
 	Equal(t, "an unknown hash's diff", Do(s.Client, wire.RollbackDiff, wire.DiffParams{SessionRef: s.SessionRef, Hash: "abcdef12"}), wire.Diff{})
 	Contains(t, s.Slash("undo"), `"two\nlines"`)
 }
+
+func TestOnlyARestoreThatKeepsEditsListsThem(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Write("a", "old")
+	s := withCheckpoints(h)
+	hash := Do(s.Client, wire.RollbackCreate, wire.CheckpointParams{SessionRef: s.SessionRef}).Hash
+	edited := func() string {
+		h.Write("a", "mine")
+		return fmt.Sprint(must(s.Client, "rollback.restore", Args{"session_id": s.SessionID, "hash": hash, "all": nil})["skipped_user_edits"], " ", h.Read("a"))
+	}
+	Equal(t, "before the agent has written", edited(), "<nil> old")
+	s.Run(write("b", "1"))
+	s.Run(Shell("rm b"))
+	Equal(t, "after a write that was reverted", edited(), "[a] mine")
+}

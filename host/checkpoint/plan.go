@@ -220,7 +220,7 @@ func (p *plan) leftOutAs(tooLarge bool) (paths []string) {
 
 func (p *plan) report() Restored {
 	r := Restored{
-		To: p.target.Checkpoint, UndidRestore: p.target.origin == beforeRestore, Failed: p.failed,
+		To: p.target.Checkpoint, UndidRestore: p.target.origin == beforeRestore, All: p.all, Failed: p.failed,
 		KeptUserEdits: slices.Sorted(maps.Keys(p.kept)), Oversize: p.leftOutAs(true), Ignored: p.leftOutAs(false),
 	}
 	for _, c := range summarize(p.sorted()) {

@@ -30,6 +30,8 @@ type Restored struct {
 	Oversize, Ignored []string
 	Failed            []Failure // if there is any, the restore is no success
 	UndidRestore      bool
+	// All says that the user's edits were reverted too, on request or because the checkpoint was taken by hand.
+	All bool
 }
 
 // Failure is a path that should have been restored and was not.

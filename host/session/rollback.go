@@ -203,7 +203,7 @@ func (s *Session) restoreFiles(p wire.RestoreParams, ownTurn bool) (result wire.
 		Success: len(done.Failed) == 0, DryRun: p.DryRun, RestoredTo: done.To.Hash[:8], Reason: done.To.Message, Directory: s.project, File: p.FilePath,
 		RestoredFiles: list(done.Restored, done.Deleted), DeletedFiles: list(done.Deleted), SkippedOversize: list(done.Oversize), SkippedIgnored: list(done.Ignored),
 	}
-	if !p.All && p.FilePath == "" || len(done.KeptUserEdits) > 0 && p.FilePath != "" {
+	if !done.All {
 		result.SkippedUserEdits = list(done.KeptUserEdits)
 	}
 	for _, failure := range done.Failed {

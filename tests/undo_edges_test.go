@@ -98,3 +98,13 @@ func TestOnlyARestoreThatKeepsEditsListsThem(t *testing.T) {
 	s.Run(Shell("rm b"))
 	Equal(t, "after a write that was reverted", edited(), "[a] mine")
 }
+
+func TestADeletedProjectCanBeRolledBack(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Write("src/a", "old")
+	s := withCheckpoints(h)
+	_, result := s.RunAnswering(Shell("rm -r ../project"), wire.Once)
+	Contains(t, result.CheckpointError, "a rollback makes it anew")
+	Equal(t, "restored", fmt.Sprint(restore(s, wire.RestoreParams{Hash: "1"}).RestoredFiles, h.Read("src/a")), "[src/a]old")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -47,6 +48,9 @@ func (f *Folder) Restore(ctx context.Context, hash string, o Options) (result Re
 		target, err := f.find(hash)
 		if err != nil {
 			return err
+		}
+		if !o.DryRun {
+			_ = os.Mkdir(f.root, 0o700) // in case the project itself was deleted; the scan reports a failure
 		}
 		if err := f.scan(ctx, everything, nil); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 )
 
@@ -75,7 +76,9 @@ func (f *Folder) scan(ctx context.Context, how depth, rows func() []row) error {
 func (f *Folder) findChanges(ctx context.Context, how depth, by actor) error {
 	s, d := &f.scanner, f.db
 	root, err := lstat(f.root)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the project's folder is gone; a rollback makes it anew: %w", err)
+	} else if err != nil {
 		return err
 	} else if root.kind != folder {
 		return fmt.Errorf("%s is no longer a folder", f.root)

@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -83,13 +84,13 @@ func (s *Store) project(dir string) (project, error) {
 	}
 	root = resolve(root)
 	info, err := os.Stat(root)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // a deleted project can be restored
 		return project{}, err
 	}
 	refuse := func(why string) (project, error) {
 		return project{}, fmt.Errorf("no checkpoints are taken of %s, which %s; work in a project's folder", root, why)
 	}
-	if !info.IsDir() {
+	if err == nil && !info.IsDir() {
 		return refuse("is not a folder")
 	}
 	if filepath.Dir(root) == root {

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -107,4 +108,24 @@ func TestADeletedProjectCanBeRolledBack(t *testing.T) {
 	_, result := s.RunAnswering(Shell("rm -r ../project"), wire.Once)
 	Contains(t, result.CheckpointError, "a rollback makes it anew")
 	Equal(t, "restored", fmt.Sprint(restore(s, wire.RestoreParams{Hash: "1"}).RestoredFiles, h.Read("src/a")), "[src/a]old")
+}
+
+func TestTheCardJudgesTheWholeCallAndWhatItsWildcardsMatch(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	for _, name := range []string{".git/HEAD", "src/a", "old1/a", "old2/a", h.UserHome + "/out/f"} {
+		h.Write(name, "x")
+	}
+	Must(t, os.Symlink("../out", h.Path("link")))
+	Must(t, os.Symlink("../../out/f", h.Path("src/l")))
+	s := withCheckpoints(h)
+	for command, want := range map[string]string{
+		"rm -r old*": "can be undone", "rm -r link src/*": "can be undone", "cd src && export A=1 && ls && rm -r a 2>/dev/null; mkdir b": "can be undone",
+		"rm -r l*/f": "outside the project", "rm -r old1; tee src/*": "outside the project", "rm -r .g*": "inside .git",
+		"rm -r src/$(cat src/a)": "only known when it runs", "rm -r $(cat src/a)": "only known when it runs",
+		"rm -r old1; npm install": "cannot", "rm -r old1; git commit -am x": "cannot", "rm -r old1; make": "may change more",
+	} {
+		card, _ := s.RunAnswering(Shell(command), wire.Deny)
+		Contains(t, command+": "+card.Undo, want)
+	}
 }

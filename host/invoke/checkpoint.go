@@ -15,7 +15,7 @@ import (
 const (
 	maxChangedFiles = 200
 	// maxUndoChecks bounds how many of a card's paths are looked at.
-	maxUndoChecks = 64
+	maxUndoChecks = 256
 )
 
 // Undo is a session's checkpoints.
@@ -113,17 +113,17 @@ func (c *call) beyondUndo(folder *checkpoint.Folder) error {
 	}
 	checked := 0
 	for _, effect := range c.analysis.Effects {
+		add(beyondFiles(effect))
 		if changes := effect.Kind == policy.Write || effect.Kind == policy.Delete; !changes || !effect.IsPath {
 			continue
 		}
-		if checked++; checked > maxUndoChecks {
-			add("it names too many files to check")
-		} else if why := folder.Covers(effect.FixedTarget()); why != "" {
-			add(effect.Target + ": " + why)
+		for _, path := range effect.Paths(maxUndoChecks) {
+			if checked++; checked > maxUndoChecks {
+				add("it names too many files to check")
+			} else if why := folder.Covers(path); why != "" {
+				add(effect.Target + ": " + why)
+			}
 		}
-	}
-	for _, effect := range c.judgement.Flagged {
-		add(beyondFiles(effect))
 	}
 	if reasons == nil {
 		return nil
@@ -144,6 +144,8 @@ func beyondFiles(effect policy.Effect) string {
 		return "checkpoints hold the project's files, and what it runs may change more"
 	case strings.HasPrefix(effect.Action, "git "):
 		return "checkpoints hold neither git's own history nor ignored files"
+	case effect.Vague():
+		return "what it changes is only known when it runs"
 	case !effect.IsPath:
 		return "it changes data that is not among the project's files, such as a database"
 	}

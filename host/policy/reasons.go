@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path/filepath"
 	"slices"
 )
 
@@ -14,9 +13,4 @@ func (j Judgement) Reasons() []Reason {
 		}
 	}
 	return reasons
-}
-
-// FixedTarget is the part of a path target that holds no pattern: all that the effect touches lies in it.
-func (e Effect) FixedTarget() string {
-	return filepath.FromSlash(fixedPart(filepath.ToSlash(e.Target)))
 }

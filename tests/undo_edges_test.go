@@ -129,3 +129,10 @@ func TestTheCardJudgesTheWholeCallAndWhatItsWildcardsMatch(t *testing.T) {
 		Contains(t, command+": "+card.Undo, want)
 	}
 }
+
+func TestAWriteThroughAShortenedOptionIsTheAgents(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	h.Write("a", "2\n1\n")
+	Equal(t, "changed", fmt.Sprint(withCheckpoints(h).Run(Shell("sort --out a a")).ChangedFiles), "[{a modified}]")
+}

@@ -35,6 +35,7 @@ type program struct {
 func (p program) apply(c *call) {
 	c.grammar = grammar{
 		values:      strings.Join([]string{c.values, p.values, p.reads, p.writes, p.dir, p.commands}, " "),
+		acting:      p.writes + " " + p.commands,
 		attached:    p.attached,
 		leading:     p.leading,
 		words:       p.words || c.words,

@@ -8,6 +8,7 @@ import (
 // A grammar says how a program reads its options.
 type grammar struct {
 	values      string // options that take a value
+	acting      string // those of them whose value is written or run
 	attached    string // short options whose optional value follows without a space
 	leading     bool   // options end at the first operand
 	words       bool   // -abc is one option, not three
@@ -56,7 +57,7 @@ func (a *arguments) parseOption(arg string) bool {
 	if a.words || arg[1] == '-' || among(arg, a.values) {
 		name, value, joined := strings.Cut(arg, "=")
 		a.options = append(a.options, option{name, value})
-		return !joined && among(name, a.values)
+		return !joined && (among(name, a.values) || a.is(option{name: name}, a.acting))
 	}
 	for i := 1; i < min(len(arg), 32); i++ {
 		name, rest := "-"+arg[i:i+1], arg[i+1:]

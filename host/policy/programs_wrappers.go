@@ -19,7 +19,7 @@ func wrapperPrograms() family {
 		"xvfb-run":         wrapper("-n -s --server-args"),
 		"timeout gtimeout": afterOne("-k --kill-after -s --signal"),
 		"taskset chrt":     afterOne(""),
-		"time":             program{values: "-f --format", writes: "-o --output", leading: true, does: wraps},
+		"time":             program{values: "-f --format", writes: "-o --output", leading: true, abbreviated: true, does: wraps},
 		"strace ltrace":    program{values: "-e -p -s -P", writes: "-o", leading: true, does: when{"-p", ReasonPrivilege, wraps}},
 		"perf":             program{leading: true, does: verbs{"stat record": wrapper("-e -r -F -o"), "report annotate list script": looks}},
 		"valgrind":         wrapper(""),

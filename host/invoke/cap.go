@@ -20,6 +20,7 @@ const (
 func limit(result *pluginpb.Result, mask func(string) string) {
 	result.Images = slices.DeleteFunc(result.Images, func(image *pluginpb.Image) bool { return len(image.Data) > maxImageBytes })
 	result.Images = result.Images[:min(len(result.Images), maxImages)]
+	result.Diff = cut(mask(result.Diff), maxResultBytes)
 	if result.Json != "" && !json.Valid([]byte(result.Json)) {
 		result.Text, result.Json = result.Json, ""
 	}

@@ -76,14 +76,10 @@ func (c *call) resultMessage() *transcript.Message {
 func (c *call) endEvent() wire.CallEnd {
 	event := wire.CallEnd{
 		CallRef: c.ref(), Changes: c.record.Changes, Args: c.record.Args, Result: json.RawMessage(c.result.Json), ResultText: c.resultText(),
-		IsError: c.result.Failed, Duration: c.record.Duration,
+		IsError: c.result.Failed, Duration: c.record.Duration, InlineDiff: c.result.Diff,
 	}
 	if c.result.Json == "" {
 		event.Result = json.RawMessage(tool.Encode(c.result.Text))
-	} else if c.tool != nil && c.tool.Previews {
-		var edit struct{ Diff string }
-		_ = json.Unmarshal(event.Result, &edit) // a result need not have one
-		event.InlineDiff = edit.Diff
 	}
 	return event
 }

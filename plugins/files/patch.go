@@ -33,8 +33,10 @@ func (t *tools) patch(ctx context.Context, call *sdk.Call, args patchArgs) (any,
 	result, err := t.applyPatch(ctx, call, args)
 	if err != nil && ctx.Err() == nil {
 		return failed(patchResult{Error: err.Error()})
+	} else if err != nil {
+		return nil, err
 	}
-	return result, err
+	return withDiff(result, result.Diff)
 }
 
 func (t *tools) applyPatch(ctx context.Context, call *sdk.Call, args patchArgs) (*patchResult, error) {

@@ -12,6 +12,9 @@ import (
 	"github.com/sidecar/sidecar/sdk"
 )
 
+// maxShownWriteBytes spares a large write the cost of a diff that nobody would read.
+const maxShownWriteBytes = 1 << 20
+
 type writeArgs struct {
 	Path    string `json:"path" sidecar:"write" jsonschema:"The file, absolute or relative to the working directory"`
 	Content string `json:"content" jsonschema:"The whole text of the file"`
@@ -34,7 +37,22 @@ func (t *tools) write(ctx context.Context, call *sdk.Call, args writeArgs) (any,
 	if isLegacy(o.text) && !isASCII(text) {
 		result.Warning = "The file had another encoding and is now UTF-8."
 	}
-	result.DirsCreated, err = t.commit(ctx, call, o, data)
+	if result.DirsCreated, err = t.commit(ctx, call, o, data); err != nil {
+		return nil, err
+	}
+	if len(o.text)+len(text) > maxShownWriteBytes {
+		return result, nil
+	}
+	diff, _ := o.diff(udiff.Lines(o.text, text)) // the file is written, with or without one
+	return withDiff(result, diff)
+}
+
+// withDiff is a result whose change the user's clients can show.
+func withDiff(value any, diff string) (*sdk.Result, error) {
+	result, err := sdk.JSON(value)
+	if err == nil {
+		result.Diff = strings.ToValidUTF8(diff, "\uFFFD")
+	}
 	return result, err
 }
 

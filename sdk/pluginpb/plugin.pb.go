@@ -1045,7 +1045,9 @@ type Result struct {
 	// Nothing has happened yet, so the host may try again. `text` says why.
 	NotStarted bool `protobuf:"varint,6,opt,name=not_started,json=notStarted,proto3" json:"not_started,omitempty"`
 	// Where a command left the shell. Taken from built-in plugins only.
-	Shell         *ShellState `protobuf:"bytes,7,opt,name=shell,proto3" json:"shell,omitempty"`
+	Shell *ShellState `protobuf:"bytes,7,opt,name=shell,proto3" json:"shell,omitempty"`
+	// A unified diff of what the call changed. Viewers see it; the model does not.
+	Diff          string `protobuf:"bytes,8,opt,name=diff,proto3" json:"diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1127,6 +1129,13 @@ func (x *Result) GetShell() *ShellState {
 		return x.Shell
 	}
 	return nil
+}
+
+func (x *Result) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
 }
 
 type Image struct {
@@ -1843,7 +1852,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x121\n" +
 	"\x06result\x18\x02 \x01(\v2\x19.sidecar.plugin.v1.ResultR\x06result\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error\"\xf2\x01\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\"\x86\x02\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04json\x18\x02 \x01(\tR\x04json\x120\n" +
@@ -1852,7 +1861,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\vinterrupted\x18\x05 \x01(\bR\vinterrupted\x12\x1f\n" +
 	"\vnot_started\x18\x06 \x01(\bR\n" +
 	"notStarted\x123\n" +
-	"\x05shell\x18\a \x01(\v2\x1d.sidecar.plugin.v1.ShellStateR\x05shell\"/\n" +
+	"\x05shell\x18\a \x01(\v2\x1d.sidecar.plugin.v1.ShellStateR\x05shell\x12\x12\n" +
+	"\x04diff\x18\b \x01(\tR\x04diff\"/\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"F\n" +

@@ -23,7 +23,7 @@ func TestUndoKeepsTheUsersEditsAfterACheckpointTakenByHand(t *testing.T) {
 	s.Slash("checkpoint")
 	s.Run(Shell("chmod u+r a"))
 	h.Write("a", "mine")
-	s.Slash("undo")
+	Contains(t, s.Slash("undo"), "Kept your edits in:\n  a\n")
 	Equal(t, "the user's file", h.Read("a"), "mine")
 }
 

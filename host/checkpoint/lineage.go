@@ -1,5 +1,7 @@
 package checkpoint
 
+import "slices"
+
 // lineage is how a version of a path came about since a checkpoint.
 type lineage struct {
 	// users is the path without the agent's changes: the user's latest version, or the checkpoint's.
@@ -33,13 +35,16 @@ func trace(history []change) lineage {
 	return now
 }
 
-// narrow makes the changes of other sessions' agents the user's, and reports whether any may be own's.
-func narrow(history []change, own actor) (involved bool) {
+// narrow leaves in a history only own's changes to be taken back: the rest become the user's.
+// It reports false for a path that only other sessions and restores have changed.
+func narrow(history []change, own actor) (relevant bool) {
+	others := func(c change) bool { return c.by < byEither && c.by != own }
+	involved := slices.ContainsFunc(history, func(c change) bool { return c.by < byUser && !others(c) })
 	for i, c := range history {
-		if c.by < byEither && c.by != own {
+		relevant = relevant || involved || c.by == byUser
+		if others(c) || !involved {
 			history[i].by = byUser
 		}
-		involved = involved || history[i].by < byUser
 	}
-	return involved
+	return relevant
 }

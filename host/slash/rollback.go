@@ -125,7 +125,7 @@ func describeRestore(r wire.Restored, err error) (wire.CommandResult, error) {
 	if removed := r.HistoryRemoved; removed != nil && *removed > 0 {
 		section("Took out of the conversation", "Would take out of the conversation", []string{fmt.Sprintf("the latest turn, of %d messages", *removed)})
 	}
-	if !r.DryRun {
+	if !r.DryRun && len(r.RestoredFiles) > 0 {
 		text.WriteString("Rolling back to 1 brings the files back as they were just now.")
 	}
 	return say(err, "%s", text.String())

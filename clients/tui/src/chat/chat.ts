@@ -7,7 +7,7 @@ import type { Terminal } from "../terminal.js";
 import { oneLine } from "../text/inert.js";
 import { type Block, shortPath } from "../text/layout.js";
 import { bold, red, yellow } from "../text/style.js";
-import { gap, input, note } from "../view/entries.js";
+import { gap, note } from "../view/entries.js";
 import { isCommand, runCommand } from "./commands.js";
 import { Completion } from "./completion.js";
 import type { Dialog } from "./dialog.js";
@@ -40,6 +40,9 @@ export class Chat {
   turnStart = Date.now();
   /** What each running subagent is doing. */
   readonly subagents = new Map<string, string>();
+
+  /** What was added to the turn, until the model reads it. */
+  steering: string[] = [];
 
   #flags: Flags;
   #client: Promise<Client>;
@@ -120,12 +123,14 @@ export class Chat {
     if (trimmed.startsWith("!")) return void (await session.callTool("terminal", { command: trimmed.slice(1) }));
     const { running, connection } = session.getState();
     if (running && connection === "connected" && !queue) {
-      const steered = await session
-        .call(this.busy === "interrupt" ? "session.redirect" : "session.steer", { text })
-        .catch((error) => {
-          if (error.reason !== "stale_generation") throw error;
-        });
-      if (steered && steered.status !== "rejected") return this.print(gap, input(text, "↳ "));
+      const method = this.busy === "interrupt" ? "session.redirect" : "session.steer";
+      this.steering.push(text);
+      const steered = await session.call(method, { text }).catch((error) => {
+        this.steering.pop();
+        if (error.reason !== "stale_generation") throw error;
+      });
+      if (steered && steered.status !== "rejected") return;
+      if (steered) this.steering.pop();
     }
     await session.submit(text);
   }
@@ -151,7 +156,10 @@ export class Chat {
     const { session, transcript, requests } = this.open;
     transcript.follow(state);
     requests.follow(state.requests);
-    if (!state.running) this.subagents.clear();
+    if (!state.running) {
+      this.subagents.clear();
+      this.steering = [];
+    }
     if (state.connection === "closed")
       this.print(gap, note(`${state.error ?? "The session is closed"}; /new starts another.`, red));
     const { lost } = state;
@@ -181,11 +189,12 @@ export class Chat {
       this.turnStart = Date.now();
       this.cutShort = false;
     } else if (type === "message.complete" && payload.outcome !== "cancelled") this.terminal.notify("is done");
+    else if (type === "message.note") this.steering = this.steering.filter((text) => text.trim() !== payload.text.trim());
     else if (type === "subagent.start" || type === "subagent.tool") {
       this.subagents.set(payload.subagent_id, `${payload.tool_name ?? "starting"} · ${payload.goal}`);
     } else if (type === "subagent.complete") {
       this.subagents.delete(payload.subagent_id);
-      this.print(note(`  subagent ${payload.status}: ${oneLine(payload.goal)}`));
+      this.print(gap, note(`subagent ${payload.status}: ${oneLine(payload.goal)}`));
     }
     this.changed();
   }

@@ -4,7 +4,7 @@ import { basename, extname, resolve } from "node:path";
 import type { Session } from "@sidecar/sdk";
 import { head, wrap } from "../text/layout.js";
 import { bold } from "../text/style.js";
-import { gap, input, note, report } from "../view/entries.js";
+import { gap, input, report } from "../view/entries.js";
 import type { Chat } from "./chat.js";
 
 interface Command {
@@ -53,8 +53,9 @@ export async function runCommand(chat: Chat, session: Session, command: string):
   if (result.type === "send") await session.submit(result.message ?? "");
   else chat.print(report(result.output));
   if (name === "help") {
-    const local = Object.entries(LOCAL).map(([each, { help }]) => `  /${each.padEnd(10)}${help}`);
-    chat.print(report(["This terminal", ...local].join("\n")));
+    const column = /^\S.*? {2,}/.exec(result.output)?.[0].length ?? 12;
+    const local = Object.entries(LOCAL).map(([each, { help }]) => `/${each}  `.padEnd(column) + help);
+    chat.print(report(local.join("\n")));
   }
 }
 
@@ -74,12 +75,10 @@ async function previewRollback(chat: Chat, session: Session, arg: string): Promi
   // A position would mean another checkpoint if one were taken before the answer.
   const { checkpoints } = await session.call("rollback.list");
   const pinned = arg.replace(/(?<=^(?:--\S+\s+)*)\d+(?=\s|$)/, (position) => checkpoints[Number(position) - 1]?.hash ?? position);
-  chat.print(report(await run(`/rollback --dry-run ${pinned}`)));
+  const plan = await run(`/rollback --dry-run ${pinned}`);
   const hash = pinned.split(/\s+/).find((word) => !word.startsWith("--")) ?? "";
-  const changes = report((await session.call("rollback.diff", { hash })).diff);
-  chat.print(gap, note("  Changed since then:"), (width) =>
-    head(changes(width), PREVIEWED_DIFF, `; /diff ${hash.slice(0, 8)} shows them`),
-  );
+  const changes = report(await run(`/diff ${hash}`));
+  chat.print((width) => head(changes(width), PREVIEWED_DIFF, `; /diff ${hash.slice(0, 8)} shows them`), gap, report(plan));
   let agreed = false;
   chat.dialog = {
     lines: (width) => wrap(`${bold("Roll back?")} y and Enter does it; Esc cancels. ${agreed ? "y" : ""}`, width),

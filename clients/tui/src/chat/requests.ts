@@ -2,7 +2,7 @@ import type { Session, wire } from "@sidecar/sdk";
 import { Editor } from "../input/editor.js";
 import type { Key } from "../input/keys.js";
 import { oneLine, spelled } from "../text/inert.js";
-import { clip, hang, head, wrap } from "../text/layout.js";
+import { clip, flow, hang, head, tail, wrap } from "../text/layout.js";
 import { bold, cyan, dim, plain } from "../text/style.js";
 import { cardLines } from "../view/card.js";
 import { gap, note } from "../view/entries.js";
@@ -30,7 +30,6 @@ export class Requests {
   #at = 0;
   #selected = -1;
   #letter = "";
-  #ticked = new Set<string>();
   #message?: Editor;
   #printed = new Set<string>();
   #pause?: NodeJS.Timeout;
@@ -74,9 +73,11 @@ export class Requests {
   lines(width: number, height: number): string[] {
     const { card } = this;
     if (!card) return [];
-    const menu = this.#menu(card, width, height - 2);
-    const batch = this.#batch(width, Math.min(height - menu.length - 4, 7));
     const body = cardLines(card, width);
+    const listed = this.#menu(card, width, false);
+    const batchRows = this.#open.length > 1 ? Math.min(this.#open.length + 1, 7) : 0;
+    const menu = tail(batchRows + body.length + listed.length > height ? this.#menu(card, width, true) : listed, height - 1);
+    const batch = this.#batch(width, Math.min(height - menu.length - 4, 7));
     const room = Math.max(height - menu.length - batch.length, 1);
     if (body.length > room && !this.#printed.has(card.prompt_id)) {
       this.#printed.add(card.prompt_id);
@@ -94,30 +95,22 @@ export class Requests {
     return [...around(rows, this.#at, height - 1), dim("─".repeat(width))];
   }
 
-  #menu(card: wire.Prompt, width: number, height: number): string[] {
+  #menu(card: wire.Prompt, width: number, compact: boolean): string[] {
     if (this.#message) {
       const label = card.kind === "clarify" ? "Answer: " : "Deny, and say: ";
       return ["", ...hang(label, this.#message.rows(width - label.length, 4, true)), dim("Enter sends · Esc goes back")];
     }
     const rows = this.#options(card).map(({ key, label }, at) => {
       const chosen = this.focused && at === this.#selected;
-      return hang(
-        `${chosen ? cyan("❯") : " "} ${bold(key)} `,
-        wrap(label, width - 4),
-        chosen ? cyan : this.focused ? plain : dim,
-      );
+      const paint = chosen ? cyan : this.focused ? plain : dim;
+      return hang(`${chosen ? cyan("❯") : " "} ${bold(key)} `, wrap(label, width - 4), paint);
     });
     const hint = this.focused
       ? `Choose, then Enter${this.#open.length > 1 ? " · ←→ other cards" : ""} · Esc interrupts`
       : this.#chat.editor.text
         ? "Your typing goes to the prompt; Tab comes here"
         : "…";
-    const fits = rows.flat().length <= height - 2;
-    return [
-      "",
-      ...(fits ? rows.flat() : around(rows, this.#selected, height - 2).map(([row = ""]) => row)),
-      dim(clip(hint, width)),
-    ];
+    return [...(compact ? flow(rows.flat(), " ", width) : ["", ...rows.flat()]), dim(clip(hint, width))];
   }
 
   #options(card: wire.Prompt): Option[] {
@@ -127,17 +120,11 @@ export class Requests {
     if (card.kind === "clarify") {
       const choices = (card.choices ?? []).map((choice, at) => ({
         key: String(at + 1),
-        label: (card.multi_select ? (this.#ticked.has(choice) ? "[x] " : "[ ] ") : "") + spelled(choice),
-        choose: () => (card.multi_select ? this.#ticked.delete(choice) || this.#ticked.add(choice) : this.#answer(card, choice)),
+        label: spelled(choice),
+        choose: () => this.#answer(card, choice),
       }));
-      const send = {
-        key: "d",
-        label: "Done: send what is ticked",
-        choose: () => this.#answer(card, [...this.#ticked].join(", ")),
-      };
       return [
         ...choices,
-        ...(card.multi_select ? [send] : []),
         { key: "m", label: "Answer in your own words", choose: write },
         { key: "s", label: "Skip", choose: () => this.#answer(card, "") },
       ];
@@ -147,8 +134,8 @@ export class Requests {
       card.choices.includes(choice) ? [{ key, label, choose: () => this.#respond(cards, choice) }] : [];
     return [
       ...option("y", "Allow once", "once"),
-      ...option("s", "Allow, with the grant for this session", "session"),
-      ...option("a", "Allow, with the grant for always", "always"),
+      ...option("s", "Grant for this session", "session"),
+      ...option("a", "Grant always", "always"),
       ...option("n", "Deny", "deny"),
       { key: "m", label: "Deny with a message", choose: write },
       ...(all.length > 1
@@ -194,7 +181,6 @@ export class Requests {
     this.#selected = -1;
     this.#letter = "";
     this.#message = undefined;
-    this.#ticked.clear();
   }
 
   #leave(): void {

@@ -18,6 +18,7 @@ export class Transcript {
   #terminal: Terminal;
   #messages: readonly Entry[] = [];
   #snapshot = 0;
+  #ownCommand = false;
   #reply?: { markdown: Markdown; printed: string };
 
   constructor(terminal: Terminal) {
@@ -52,6 +53,7 @@ export class Transcript {
 
   #settle(entry: Entry): void {
     const print = (block: Block) => this.#terminal.print(gap, block);
+    if (entry.kind === "user" && !entry.via) this.#ownCommand = entry.text.startsWith("!");
     if (entry.kind === "assistant") {
       // The host's final text may differ from what was streamed.
       if (!entry.text.startsWith(this.#reply?.printed.trimEnd() ?? "")) this.#reply = undefined;
@@ -60,7 +62,7 @@ export class Transcript {
       this.#reply = undefined;
     } else if (entry.kind === "call") {
       this.lastCall = entry;
-      print(settledCall(entry, this.verbose));
+      print(settledCall(entry, this.verbose, this.#ownCommand));
     } else if (entry.kind === "notice") print(note(entry.text, NOTICES[entry.level]));
     else print(entry.via === "host" ? note(entry.text) : input(entry.text, entry.via && "↳ "));
   }

@@ -7,16 +7,20 @@ import { cyan, dim, green, type Paint, plain, red } from "./style.js";
 /** Lines for a given width. The text in them is inert already. */
 export type Block = (width: number) => string[];
 
-const ASCII = /^[ -~]*$/;
+/** ASCII and the TUI's own marks. Measuring anything else needs the segmenter, which is slow. */
+const NARROW = /^[ -~·–…•─│]*$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: styles begin with one
+const STYLE = /\x1b\[\d+m/g;
 const LONGEST_PROSE = 8000;
 let segmenter: Intl.Segmenter | undefined;
 
 export function widthOf(text: string): number {
-  return ASCII.test(text) ? text.length : stringWidth(text);
+  const bare = text.replace(STYLE, "");
+  return NARROW.test(bare) ? bare.length : stringWidth(bare);
 }
 
 export function graphemes(text: string): string[] {
-  if (ASCII.test(text) || text.length > LONGEST_PROSE) return [...text]; // Segmenting is quadratic in Node 20.
+  if (NARROW.test(text) || text.length > LONGEST_PROSE) return [...text]; // Segmenting is quadratic in Node 20.
   segmenter ??= new Intl.Segmenter();
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
 }
@@ -53,6 +57,17 @@ export function wrap(text: string, width: number): string[] {
 export function hang(mark: string, lines: string[], paint: Paint = plain): string[] {
   const space = " ".repeat(widthOf(mark));
   return lines.map((line, index) => (index ? space : mark) + paint(line));
+}
+
+/** Puts as many parts on each line as fit. */
+export function flow(parts: string[], separator: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const part of parts) {
+    const joined = lines.length && lines.at(-1) + separator + part;
+    if (joined && widthOf(joined) <= width) lines[lines.length - 1] = joined;
+    else lines.push(part);
+  }
+  return lines;
 }
 
 export function clip(line: string, width: number): string {

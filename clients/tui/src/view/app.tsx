@@ -29,7 +29,9 @@ export function layOut(chat: Chat): Layout {
     room -= taken.length;
     return taken;
   };
-  const prompt = take(promptLines(chat, width, Math.max(1, Math.floor(height / 3) - 2), !panelFocused));
+  const framed = promptLines(chat, width, Math.max(1, Math.floor(height / 3) - 2), !panelFocused);
+  // A panel needs the rows more than the prompt needs its rules.
+  const prompt = take(dialog || open?.requests.card ? framed.slice(1, -1) : framed);
   const offers = panelFocused ? [] : chat.completion.lines(width, Math.min(8, height >> 2));
   const footer = take([...offers, ...statusLines(state, chat.step, width)]);
   room -= 2;

@@ -4,6 +4,7 @@ import { type Block, clip, diffLines, fold, hang, head, tail, wrap } from "../te
 import { bold, cyan, dim, green, type Paint, red, yellow } from "../text/style.js";
 
 const SHOWN_OUTPUT = 8;
+const SHOWN_OWN_OUTPUT = 200;
 const SHOWN_DIFF = 40;
 const SHOWN_INPUT = 30;
 const MORE = "; Ctrl-O shows them";
@@ -19,7 +20,15 @@ export function report(text: string): Block {
   const lines = inert(text).trimEnd().split("\n");
   const diffAt = lines.findIndex((line) => line.startsWith("diff --git "));
   const diff = diffAt < 0 ? [] : lines.splice(diffAt);
-  return (width) => hang("  ", [...lines.flatMap((line) => wrap(line, width - 2)), ...diffLines(diff, width - 2)]);
+  return (width) => hang("  ", [...lines.flatMap((line) => columns(line, width - 2)), ...diffLines(diff, width - 2)]);
+}
+
+/** In a line of two columns, the second wraps within itself, or goes below the first. */
+function columns(line: string, width: number): string[] {
+  const [, first, second = ""] = /^(\S.{0,60}? {2,})(\S.*)/.exec(line) ?? [];
+  if (!first || line.length <= width) return wrap(line, width);
+  if (first.length + 28 <= width) return hang(first, wrap(second, width - first.length));
+  return [...wrap(first.trimEnd(), width), ...hang("    ", wrap(second, width - 4))];
 }
 
 export function input(text: string, mark = "> "): Block {
@@ -31,20 +40,25 @@ export function input(text: string, mark = "> "): Block {
   };
 }
 
-/** `verbose` is the session's setting of that name. */
-export function settledCall(call: CallEntry, verbose: string): Block {
-  const { output, failure, blocked } = readResult(call, verbose === "verbose");
-  const most = (usual: number) => (verbose === "verbose" ? Infinity : verbose === "all" ? usual : 0);
-  const excerpt = (lines: string[], usual: number, render: (lines: string[]) => string[]) => {
-    const hidden = lines.length - most(usual);
-    return [...render(lines.slice(0, most(usual))), ...(hidden > 0 && most(usual) ? [dim(`… ${hidden} more lines${MORE}`)] : [])];
-  };
+/** `verbose` is the session's setting of that name. The output of the user's own command is what they asked for. */
+export function settledCall(call: CallEntry, verbose: string, own = false): Block {
+  const whole = verbose === "verbose";
+  const { output, failure, blocked } = readResult(call, whole);
+  const most = (usual: number) => (whole ? Infinity : verbose === "all" || own ? usual : 0);
+  const lines = outputLines(output);
+  const shown = tail(lines, most(own ? SHOWN_OWN_OUTPUT : SHOWN_OUTPUT));
+  const diff = outputLines(call.diff ?? (failure ? "" : written(call))).filter(
+    (line, at) => at > 1 || !/^(---|\+\+\+) /.test(line),
+  );
+  const hidden = (all: number, some: number, where: string) =>
+    some && all > some ? [dim(`… ${all - some} ${where} lines${MORE}`)] : [];
   return (width) => {
     const room = width - 4;
-    const fit = (line: string) => (verbose === "verbose" ? fold(line, room) : [clip(line, room)]);
     const body = [
-      ...excerpt(outputLines(output), SHOWN_OUTPUT, (lines) => lines.flatMap(fit)),
-      ...excerpt(outputLines(call.diff ?? ""), SHOWN_DIFF, (lines) => diffLines(lines, room)),
+      ...hidden(lines.length, shown.length, "earlier"),
+      ...shown.flatMap((line) => (whole || own ? fold(line, room) : clip(line, room))),
+      ...diffLines(diff.slice(0, most(SHOWN_DIFF)), room),
+      ...hidden(diff.length, most(SHOWN_DIFF), "more"),
       ...(failure ? head(wrap(inert(failure), room).map(blocked ? yellow : red), most(SHOWN_OUTPUT) || 2, MORE) : []),
     ];
     return [headline(call, blocked ? yellow("⊘") : failure ? red("✗") : green("✓"), width), ...body.map(inset)];
@@ -54,6 +68,12 @@ export function settledCall(call: CallEntry, verbose: string): Block {
 export function runningCall(call: CallEntry, width: number): string[] {
   const lines = tail(outputLines(call.output.slice(-4000)), SHOWN_OUTPUT);
   return [headline(call, cyan("●"), width), ...lines.map((line) => inset(clip(line, width - 4)))];
+}
+
+/** A whole file's result has no diff. */
+function written({ name, args }: CallEntry): string {
+  const { content } = fields(args);
+  return name === "write_file" && typeof content === "string" ? `+${content.trimEnd().replaceAll("\n", "\n+")}` : "";
 }
 
 function inset(line: string): string {

@@ -1,7 +1,7 @@
 import type { SessionState } from "@sidecar/sdk";
 import type { Chat } from "../chat/chat.js";
 import { oneLine } from "../text/inert.js";
-import { clip, shortPath, widthOf } from "../text/layout.js";
+import { clip, flow, hang, shortPath } from "../text/layout.js";
 import { cyan, dim, green, type Paint, red, yellow } from "../text/style.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -27,14 +27,8 @@ export function statusLines(state: SessionState | undefined, step: string, width
     [connection, connection === "connected" ? green : red],
   ];
   if (error) parts.push([oneLine(error), red]);
-  const lines: string[] = [];
-  let used = width;
-  for (const [text, paint] of parts) {
-    const fits = used + 3 + widthOf(text) <= width;
-    lines.push((fits ? lines.pop() + dim(" · ") : " ") + paint(clip(text, width - 1)));
-    used = (fits ? used + 3 : 1) + widthOf(text);
-  }
-  return lines;
+  const painted = parts.map(([text, paint]) => paint(clip(text, width - 1)));
+  return hang(" ", flow(painted, dim(" · "), width - 1));
 }
 
 /** What the turn is doing, and what waits behind it. */
@@ -44,7 +38,11 @@ export function activityLines(chat: Chat, state: SessionState, width: number): s
     ...(texts.length > 3 ? [dim(`  and ${texts.length - 3} more`)] : []),
   ];
   const queued = state.queue.map(({ text }) => text);
-  const lines = [...few("subagent", [...chat.subagents.values()]), ...few("queued", state.running ? queued : [])];
+  const lines = [
+    ...few("subagent", [...chat.subagents.values()]),
+    ...few("steering", chat.steering),
+    ...few("queued", state.running ? queued : []),
+  ];
   if (!state.running || state.requests.length || state.connection !== "connected") return lines;
   const elapsed = Date.now() - chat.turnStart;
   const doing = state.generating ? `Writing a call of ${oneLine(state.generating)}` : "Working";

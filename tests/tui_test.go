@@ -49,7 +49,7 @@ func TestTUIStartsAHostAndStreamsMarkdownAndCalls(t *testing.T) {
 	term.Press("C-d")
 	term.Await("returns to this session")
 
-	w.TUI("--continue").Await("> make a plan", "All written.")
+	w.TUI("--continue").Await("> make a plan", "All written.", "context 1")
 }
 
 func TestTUIAnswersCardsOneByOneOrTogether(t *testing.T) {

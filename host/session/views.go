@@ -43,7 +43,7 @@ func (s *Session) snapshot(subscriptionID string) wire.Snapshot {
 		SessionID: s.ID, StoredSessionID: s.ID, Messages: []wire.Message{}, MessageCount: s.row.MessageCount,
 		Running: s.turn != nil, AuthorityEpoch: s.manager.Epoch, ReplayEpoch: s.stream.epoch, LastSequence: s.stream.seq,
 		SubscriptionID: subscriptionID, Revision: s.row.Revision, ExecutionGeneration: s.row.Generation,
-		Pending: s.pending(), Prompts: append([]wire.Prompt{}, s.prompts...), Info: s.info(),
+		Pending: s.pending(), Prompts: append([]wire.Prompt{}, s.prompts...), Info: s.info(), Usage: s.usage(),
 	}
 	if s.turn != nil {
 		snapshot.Partial = s.turn.partial.String()

@@ -91,6 +91,7 @@ type Snapshot struct {
 	Pending             []Pending `json:"pending"`
 	Prompts             []Prompt  `json:"prompts" doc:"The open requests."`
 	Info                Info      `json:"info"`
+	Usage               *Usage    `json:"usage,omitempty"`
 }
 
 type Message struct {

@@ -312,8 +312,8 @@ function fromSnapshot(snapshot) {
   );
   if (snapshot.running && !asking) live.push(...unanswered.slice(0, 1));
   if (snapshot.partial) live.push({ ...newReply(), text: snapshot.partial });
-  const { info, running, revision, prompts: requests, execution_generation: generation } = snapshot;
-  return { messages, live, generating: void 0, requests, info, running, revision, generation, ...inputs(snapshot.pending) };
+  const { info, running, revision, usage, pending, prompts: requests, execution_generation: generation } = snapshot;
+  return { messages, live, generating: void 0, requests, info, running, revision, usage, generation, ...inputs(pending) };
 }
 function readMessages(rows) {
   const messages = [];

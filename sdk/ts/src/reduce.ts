@@ -63,8 +63,8 @@ export function fromSnapshot(snapshot: Snapshot): Omit<SessionState, "connection
   );
   if (snapshot.running && !asking) live.push(...unanswered.slice(0, 1));
   if (snapshot.partial) live.push({ ...newReply(), text: snapshot.partial });
-  const { info, running, revision, prompts: requests, execution_generation: generation } = snapshot;
-  return { messages, live, generating: undefined, requests, info, running, revision, generation, ...inputs(snapshot.pending) };
+  const { info, running, revision, usage, pending, prompts: requests, execution_generation: generation } = snapshot;
+  return { messages, live, generating: undefined, requests, info, running, revision, usage, generation, ...inputs(pending) };
 }
 
 function readMessages(rows: Message[]): { messages: Entry[]; unanswered: CallEntry[] } {

@@ -70,7 +70,7 @@ export interface SessionState extends ConnectionState {
   /** The turn that a crash took. The queue waits until `dismissLost()`. */
   lost?: Pending;
   running: boolean;
-  /** Known from the first turn that ends while the session is open. */
+  /** As of the latest snapshot or end of a turn. */
   usage?: Usage;
   info: Info;
   /** For session.mutate. */

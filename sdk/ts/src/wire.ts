@@ -1093,6 +1093,7 @@ export interface Snapshot {
   /** The open requests. */
   prompts: Prompt[];
   info: Info;
+  usage?: Usage;
 }
 
 export interface State {

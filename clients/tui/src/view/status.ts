@@ -13,11 +13,11 @@ export function statusLines(state: SessionState | undefined, step: string, width
   const { info, usage, connection, error } = state;
   const folder = oneLine(shortPath(info.cwd));
   const sandbox = oneLine(info.sandbox).split(/[ :,]/)[0] || "none";
-  const context = usage?.context_max
-    ? `${usage.context_percent ?? 0}%`
-    : usage?.context_used
-      ? `${usage.context_used} tokens`
-      : "–";
+  const context = !usage?.context_used
+    ? "–"
+    : usage.context_max
+      ? `${usage.context_percent ?? 0}%`
+      : `${usage.context_used} tokens`;
   const parts: [string, Paint][] = [
     [clip(oneLine(info.model) || "no model", 30), dim],
     [folder.length > 30 ? `…${[...folder].slice(-29).join("")}` : folder, dim],

@@ -76,7 +76,11 @@ func TestTUIAnswersCardsOneByOneOrTogether(t *testing.T) {
 	h.Contains(t, term.Raw(), "sidecar needs your answer")
 
 	term.Enter("more")
+	h.Lacks(t, term.Await("Show the other 1, to allow all"), "Deletes d")
+	term.Choose("Y")
 	term.Await("Allow all 2 once")
+	h.Contains(t, term.Scrollback(), "Deletes d and everything in it")
+	h.Equal(t, "open requests", len(onlySession(host).OpenRequests()), 2)
 	term.Choose("Y")
 	term.Await("Second batch over.")
 

@@ -32,6 +32,8 @@ export class Requests {
   #letter = "";
   #message?: Editor;
   #printed = new Set<string>();
+  /** The cards that have been drawn whole, in the panel or above it. */
+  #shown = new Set<string>();
   #pause?: NodeJS.Timeout;
 
   constructor(chat: Chat, session: Session) {
@@ -73,6 +75,7 @@ export class Requests {
   lines(width: number, height: number): string[] {
     const { card } = this;
     if (!card) return [];
+    this.#shown.add(card.prompt_id);
     const body = cardLines(card, width);
     const listed = this.#menu(card, width, false);
     const batchRows = this.#open.length > 1 ? Math.min(this.#open.length + 1, 7) : 0;
@@ -132,16 +135,32 @@ export class Requests {
     const all = this.#open.filter(({ kind }) => kind === "approval");
     const option = (key: string, label: string, choice: wire.RespondParams["choice"], cards = [card]) =>
       card.choices.includes(choice) ? [{ key, label, choose: () => this.#respond(cards, choice) }] : [];
+    const unseen = all.filter(({ prompt_id }) => !this.#shown.has(prompt_id));
+    const allowAll = unseen.length
+      ? [{ key: "Y", label: `Show the other ${unseen.length}, to allow all`, choose: () => this.#reveal(unseen) }]
+      : option("Y", `Allow all ${all.length} once`, "once", all);
     return [
       ...option("y", "Allow once", "once"),
       ...option("s", "Grant for this session", "session"),
       ...option("a", "Grant always", "always"),
       ...option("n", "Deny", "deny"),
       { key: "m", label: "Deny with a message", choose: write },
-      ...(all.length > 1
-        ? [...option("Y", `Allow all ${all.length} once`, "once", all), ...option("N", `Deny all ${all.length}`, "deny", all)]
-        : []),
+      ...(all.length > 1 ? [...allowAll, ...option("N", `Deny all ${all.length}`, "deny", all)] : []),
     ];
+  }
+
+  /** A card counts as shown only once it is drawn, so keys typed ahead cannot allow it. */
+  #reveal(cards: wire.Prompt[]): void {
+    this.#selected = -1;
+    for (const card of cards) {
+      if (this.#printed.has(card.prompt_id)) continue;
+      this.#printed.add(card.prompt_id);
+      this.#chat.print(gap, (columns) => {
+        this.#shown.add(card.prompt_id);
+        this.#chat.changed(); // The menu of this frame was laid out already.
+        return cardLines(card, columns);
+      });
+    }
   }
 
   #pressFocused(key: Key, card: wire.Prompt): boolean {

@@ -161,6 +161,18 @@ func TestTUISteersQueuesInterruptsAndAnswersQuestions(t *testing.T) {
 	h.Lacks(t, host.Model.Last().Conversation(), "mistake")
 }
 
+func TestTUISaysWhenEnterWillCutAReplyShort(t *testing.T) {
+	t.Parallel()
+	host := h.Start(t)
+	host.Model.Script(h.Stall("Going left.", nil, nil), h.Say("Went right."))
+	term := host.TUI()
+	term.Enter("/busy interrupt")
+	term.Enter("start")
+	term.Await("Going left.", "Enter cuts this reply short")
+	term.Enter("go right")
+	term.Await("↳ go right", "Went right.", tuiIdle)
+}
+
 func TestTUIPromptTakesLinesPastesHistoryAnEditorAndCompletions(t *testing.T) {
 	t.Parallel()
 	w := h.NewWorld(t)

@@ -57,9 +57,8 @@ function promptLines(chat: Chat, width: number, height: number, focused: boolean
 function placeholder(chat: Chat): string {
   if (chat.cutShort) return "Enter has the model go on from there";
   if (!chat.open?.session.getState().running) return "Ask, or type !command, @file, /help or /keys";
-  return chat.busy === "queue"
-    ? "Enter queues the next input, Tab steers this turn"
-    : "Enter steers this turn, Tab queues the next";
+  if (chat.busy === "queue") return "Enter queues the next input, Tab steers this turn";
+  return `Enter ${chat.busy === "interrupt" ? "cuts this reply short and steers" : "steers this turn"}, Tab queues the next`;
 }
 
 const Lines = memo(({ text }: { text: string }) => <Text>{text || " "}</Text>);

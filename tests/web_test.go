@@ -259,6 +259,10 @@ func pageCards(t *testing.T, tab *Tab) {
 	s.Answer(s.Card(), wire.Once)
 	s.Card()
 	s.Card()
+	tab.Do("eval", `document.querySelector(".cards").style.maxHeight = "400px"`) // one card and a half
+	tab.Do("click", "Allow all 2 once")
+	tab.Sees(".batch", "Read to the end")
+	Equal(t, "open requests while a card was below the fold", len(s.OpenRequests()), 2)
 	tab.Do("click", "Allow all 2 once")
 	s.End()
 	tab.Do("gone", ".card")

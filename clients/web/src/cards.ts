@@ -82,10 +82,19 @@ export class Cards {
     const all = (choice: "once" | "deny") => async () => {
       for (const card of cards) await this.#respond(card, choice);
     };
+    const heading = el("b", { ariaLive: "polite" }, `${cards.length} calls wait for you`);
+    // Nobody allows what is still below the fold: until the last card's end is in view, a press turns the page.
+    const allowAll = () => {
+      const end = cards.at(-1)?.node.querySelector(".actions")?.getBoundingClientRect().top ?? 0;
+      if (end <= this.node.getBoundingClientRect().bottom) return all("once")();
+      this.node.scrollBy(0, Math.max(this.node.clientHeight - this.#batch.offsetHeight, 1));
+      heading.textContent = "Read to the end, then press again";
+      return this.#settle();
+    };
     this.#batch.hidden = cards.length < 2;
     fill(this.#batch, [
-      el("b", {}, `${cards.length} calls wait for you`),
-      this.#button(`Allow all ${cards.length} once`, all("once")),
+      heading,
+      this.#button(`Allow all ${cards.length} once`, allowAll),
       this.#button(`Deny all ${cards.length}`, all("deny")),
     ]);
   }

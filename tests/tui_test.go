@@ -304,6 +304,25 @@ func TestTUIGoesOnAfterTheHostCrashes(t *testing.T) {
 	}
 }
 
+func TestTUIShowsWhatHappenedWhileItWasSuspended(t *testing.T) {
+	t.Parallel()
+	host := h.Start(t)
+	host.Model.Script(h.Say("Done."), h.Say("Done."))
+	term := host.Terminal(100, 40, "bash", "--norc", "-i")
+	term.Enter("'" + strings.Join(host.TUICommand(), "' '") + "'")
+	term.Await("· connected")
+	term.Enter("first job")
+	term.Await("Done.", tuiIdle)
+	term.Press("C-z")
+	term.Await("Stopped")
+	host.Signal(syscall.SIGKILL)
+	other := onlySession(host.Serve())
+	h.Do(other.Client, wire.SessionSetKey, wire.KeyParams{SessionRef: other.SessionRef})
+	other.Turn("second job") // Its reply is the same as the first one's.
+	term.Enter("fg")
+	term.Await("> second job\n\nDone.")
+}
+
 func TestTUISaysWhyItCannotStart(t *testing.T) {
 	t.Parallel()
 	w := h.NewWorld(t)

@@ -28,8 +28,7 @@ export class Transcript {
   follow({ messages, live, snapshot }: SessionState): void {
     let from = this.#messages.length;
     if (snapshot.count !== this.#snapshot) {
-      const known = new Set(this.#messages.map(signature));
-      const unseen = messages.findLastIndex((entry) => known.has(signature(entry))) + 1;
+      const unseen = firstUnseen(this.#messages, messages);
       from = Math.max(unseen, messages.length - REPLAYED);
       if (from > unseen) this.#terminal.print(gap, note(`… ${from - unseen} earlier messages; /export has them all`));
       if (snapshot.reason === "restarted") this.#reply = undefined;
@@ -76,6 +75,20 @@ export class Transcript {
     for (const line of lines) this.#terminal.print(...this.#reply.markdown.add(line));
     this.#reply.printed = text.slice(0, end);
   }
+}
+
+/** Each printed entry accounts for one of the snapshot's, since a new reply may repeat an old one's words. */
+function firstUnseen(printed: readonly Entry[], messages: readonly Entry[]): number {
+  const counts = new Map<string, number>();
+  for (const each of printed.map(signature)) counts.set(each, (counts.get(each) ?? 0) + 1);
+  let unseen = 0;
+  for (const [at, each] of messages.map(signature).entries()) {
+    const left = counts.get(each);
+    if (!left) continue;
+    counts.set(each, left - 1);
+    unseen = at + 1;
+  }
+  return unseen;
 }
 
 /** Tells an entry that was printed from one that is new, in a snapshot whose keys are all new. */

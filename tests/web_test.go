@@ -260,9 +260,12 @@ func pageCards(t *testing.T, tab *Tab) {
 	s.Card()
 	s.Card()
 	tab.Do("eval", `document.querySelector(".cards").style.maxHeight = "400px"`) // one card and a half
+	tab.Sees("[aria-disabled=false]", "Allow all 2 once")
 	tab.Do("click", "Allow all 2 once")
 	tab.Sees(".batch", "Read to the end")
 	Equal(t, "open requests while a card was below the fold", len(s.OpenRequests()), 2)
+	tab.Sees("[aria-disabled=false]", "Allow all 2 once")               // a click that has to wait scrolls the list while it does
+	tab.Do("eval", `document.querySelector(".cards").scrollTo(0, 1e6)`) // how many pages it takes depends on how the paths wrap
 	tab.Do("click", "Allow all 2 once")
 	s.End()
 	tab.Do("gone", ".card")

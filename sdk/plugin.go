@@ -80,7 +80,9 @@ func (p *Plugin) endedJobs() chan *Job {
 func (p *Plugin) Manifest() *pluginpb.Manifest {
 	manifest := &pluginpb.Manifest{Name: p.Name, HasHook: p.Hook != nil, HasMiddleware: p.Middleware != nil}
 	for _, t := range p.tools {
-		manifest.Tools = append(manifest.Tools, t.declare())
+		if !t.hidden {
+			manifest.Tools = append(manifest.Tools, t.declare())
+		}
 	}
 	return manifest
 }

@@ -47,6 +47,10 @@ type Tool[A any] struct {
 
 	// Preview, if set, returns a unified diff for the approval card.
 	Preview func(ctx context.Context, call *Call, args A) (string, error)
+
+	// Hidden leaves the tool out of the manifest, so that no model, script or
+	// client can call it. The host calls such tools of its built-in plugins.
+	Hidden bool
 }
 
 // Description is what a call would do, with one line for the approval card.
@@ -101,6 +105,7 @@ func Add[A any](p *Plugin, t Tool[A]) {
 	p.tools = append(p.tools, &tool{
 		name:        t.Name,
 		description: t.Description,
+		hidden:      t.Hidden,
 		schema:      t.Schema,
 		args:        reflect.TypeFor[A](),
 		run:         decoding(t.Run),
@@ -121,6 +126,7 @@ func (p *Plugin) find(name string) *tool {
 // tool is a Tool without its type parameter.
 type tool struct {
 	name, description string
+	hidden            bool
 	schema            json.RawMessage // nil if it is derived from args
 	args              reflect.Type
 	run               func(context.Context, *Call) (any, error)

@@ -18,6 +18,7 @@ type Config struct {
 	Checkpoints Checkpoints          `toml:"checkpoints"`
 	Approvals   Approvals            `toml:"approvals"`
 	Sandbox     Sandbox              `toml:"sandbox"`
+	Voice       Voice                `toml:"voice"`
 	Plugins     map[string]Plugin    `toml:"plugins"`
 	Remotes     map[string]Remote    `toml:"remotes"`
 	MCP         map[string]MCPServer `toml:"mcp"`

@@ -31,6 +31,8 @@ func setMode(state *store.State, mode string) {
 	}
 }
 
+func voiceMode(state store.State) string { return cmp.Or(state.Voice, wire.VoiceOff) }
+
 // setting is something that a client can change for one session.
 type setting struct {
 	get func(store.State) string
@@ -45,6 +47,7 @@ var settings = map[string]setting{
 	"show_reasoning": onOff(func(state *store.State) *bool { return &state.ShowReasoning }),
 	"busy": oneOf(func(state store.State) string { return state.Busy }, func(state *store.State, value string) { state.Busy = value },
 		"interrupt", "steer", "queue"),
+	"voice":   oneOf(voiceMode, func(state *store.State, value string) { state.Voice = value }, wire.VoiceOff, wire.VoiceOnly, wire.VoiceAll),
 	"verbose": {get: func(state store.State) string { return cmp.Or(state.Verbose, "all") }, set: setVerbose},
 }
 

@@ -23,7 +23,7 @@ func (s *Session) info() wire.Info {
 	info := wire.Info{
 		DesktopProtocol: wire.Subprotocol, Source: s.row.Source, Title: s.row.Title, Model: s.modelName(),
 		ProfileID: string(s.manager.Home), ProfileName: "default", Cwd: s.row.Project, Remote: s.options.Remote,
-		ApprovalMode: mode(s.row.State), NeedsKey: s.needsKey(), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
+		ApprovalMode: mode(s.row.State), Voice: voiceMode(s.row.State), NeedsKey: s.needsKey(), Sandbox: s.manager.sandbox.Status, Tools: map[string][]string{},
 	}
 	for _, t := range s.lastTools() {
 		info.Tools[t.Toolset] = append(info.Tools[t.Toolset], t.Name)
@@ -44,6 +44,7 @@ func (s *Session) snapshot(subscriptionID string) wire.Snapshot {
 		Running: s.turn != nil, AuthorityEpoch: s.manager.Epoch, ReplayEpoch: s.stream.epoch, LastSequence: s.stream.seq,
 		SubscriptionID: subscriptionID, Revision: s.row.Revision, ExecutionGeneration: s.row.Generation,
 		Pending: s.pending(), Prompts: append([]wire.Prompt{}, s.prompts...), Info: s.info(), Usage: s.usage(),
+		VoiceState: wire.VoiceState{State: wire.VoiceIdle},
 	}
 	if s.turn != nil {
 		snapshot.Partial = s.turn.partial.String()

@@ -36,8 +36,9 @@ type State struct {
 	// ClientKey is set once a client has handed over a key of its own.
 	ClientKey bool `json:"client_key,omitempty"`
 	// Yolo overrides Mode while it is on.
-	Yolo bool   `json:"yolo,omitempty"`
-	Dir  string `json:"dir"`
+	Yolo  bool   `json:"yolo,omitempty"`
+	Dir   string `json:"dir"`
+	Voice string `json:"voice,omitempty"`
 	// Exports are the variables that commands have changed; nil means unset.
 	// Those that look secret are left out.
 	Exports map[string]*string `json:"exports,omitempty"`

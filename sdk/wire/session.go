@@ -76,22 +76,23 @@ type ResumeParams struct {
 
 // Snapshot is a session as it stood when the subscription began.
 type Snapshot struct {
-	SessionID           string    `json:"session_id"`
-	StoredSessionID     string    `json:"stored_session_id"`
-	Messages            []Message `json:"messages"`
-	MessageCount        int       `json:"message_count"`
-	Partial             string    `json:"partial,omitempty" doc:"What has been streamed so far of the reply in progress."`
-	Running             bool      `json:"running"`
-	AuthorityEpoch      int64     `json:"authority_epoch"`
-	ReplayEpoch         string    `json:"replay_epoch"`
-	LastSequence        int64     `json:"last_sequence"`
-	SubscriptionID      string    `json:"subscription_id"`
-	Revision            int64     `json:"revision"`
-	ExecutionGeneration int64     `json:"execution_generation"`
-	Pending             []Pending `json:"pending"`
-	Prompts             []Prompt  `json:"prompts" doc:"The open requests."`
-	Info                Info      `json:"info"`
-	Usage               *Usage    `json:"usage,omitempty"`
+	SessionID           string     `json:"session_id"`
+	StoredSessionID     string     `json:"stored_session_id"`
+	Messages            []Message  `json:"messages"`
+	MessageCount        int        `json:"message_count"`
+	Partial             string     `json:"partial,omitempty" doc:"What has been streamed so far of the reply in progress."`
+	Running             bool       `json:"running"`
+	AuthorityEpoch      int64      `json:"authority_epoch"`
+	ReplayEpoch         string     `json:"replay_epoch"`
+	LastSequence        int64      `json:"last_sequence"`
+	SubscriptionID      string     `json:"subscription_id"`
+	Revision            int64      `json:"revision"`
+	ExecutionGeneration int64      `json:"execution_generation"`
+	Pending             []Pending  `json:"pending"`
+	Prompts             []Prompt   `json:"prompts" doc:"The open requests."`
+	Info                Info       `json:"info"`
+	VoiceState          VoiceState `json:"voice_state"`
+	Usage               *Usage     `json:"usage,omitempty"`
 }
 
 type Message struct {
@@ -129,6 +130,7 @@ type Info struct {
 	ProfileName     string              `json:"profile_name"`
 	Cwd             string              `json:"cwd" doc:"The project folder."`
 	ApprovalMode    string              `json:"approval_mode" enum:"read-only,ask,risk,yolo"`
+	Voice           string              `json:"voice" enum:"off,voice_only,all" doc:"With all, replies are spoken."`
 	Sandbox         string              `json:"sandbox" doc:"What confines commands that nobody approved: 'landlock' and what it limits, or 'none:' and why."`
 	Tools           map[string][]string `json:"tools" doc:"Tool names by toolset."`
 	Skills          None                `json:"skills"`

@@ -101,6 +101,12 @@ export interface Methods {
   "subagent.list": { params: SessionRef; result: Subagents };
   /** Runs one tool as a turn of its own, through the same queue and gate, with no model. Needs a subscription. */
   "tool.call": { params: CallParams; result: Receipt };
+  /** Starts or ends a recording. Its text comes as voice.transcript, or its failure as voice.error. */
+  "voice.record": { params: RecordParams; result: Recording };
+  /** Switches a session's voice mode, or says what works. */
+  "voice.toggle": { params: ToggleParams; result: VoiceSettings };
+  /** Speaks a text as prose on the host's machine, in place of what is being spoken. */
+  "voice.tts": { params: SpeakParams; result: Speaking };
   /** Makes a link that lets a browser into the host's page. It works once. */
   "web.link": { params: Record<string, never>; result: Link };
 }
@@ -165,6 +171,14 @@ export interface Events {
   "tool.output": CallOutput;
   /** A call has passed the gate and is about to run. */
   "tool.start": CallStart;
+  /** A recording, its recognition or speech has failed. */
+  "voice.error": VoiceFailure;
+  /** A recording or playback was cut short. A client that is capturing must stop. */
+  "voice.interrupted": Record<string, never>;
+  /** A recording or playback has begun or ended. */
+  "voice.status": VoiceState;
+  /** What was said. It goes only to the connection that recorded it, without a seq, and is not submitted. */
+  "voice.transcript": Text;
 }
 
 export interface Acknowledged {
@@ -591,6 +605,8 @@ export interface Info {
   /** The project folder. */
   cwd: string;
   approval_mode: "read-only" | "ask" | "risk" | "yolo";
+  /** With all, replies are spoken. */
+  voice: "off" | "voice_only" | "all";
   /** What confines commands that nobody approved: 'landlock' and what it limits, or 'none:' and why. */
   sandbox: string;
   /** Tool names by toolset. */
@@ -881,6 +897,25 @@ export interface ReceivedParams {
   request_id: string;
 }
 
+export interface RecordParams {
+  /** By default, the session that this connection created or resumed last. */
+  session_id?: string;
+  /** start (the default); stop, which transcribes; cancel, which discards; or retry, which transcribes the recording that was kept. */
+  action?: string;
+  /** For start: whose microphone. With client, the host opens none and waits for audio. */
+  source?: "host" | "client";
+  /** For stop, after a start with source client: a WAV file in base64. */
+  audio?: string;
+}
+
+export interface Recording {
+  status: "recording" | "stopped" | "busy";
+  /** For busy. */
+  reason?: string;
+  /** For recording: the longest that it may be. */
+  max_seconds?: number;
+}
+
 export interface Ref {
   profile_id: string;
   session_id: string;
@@ -1093,7 +1128,18 @@ export interface Snapshot {
   /** The open requests. */
   prompts: Prompt[];
   info: Info;
+  voice_state: VoiceState;
   usage?: Usage;
+}
+
+export interface SpeakParams {
+  /** By default, the session that this connection created or resumed last. */
+  session_id?: string;
+  text: string;
+}
+
+export interface Speaking {
+  status: "speaking";
 }
 
 export interface State {
@@ -1112,6 +1158,8 @@ export interface State {
   /** The project folder. */
   cwd: string;
   approval_mode: "read-only" | "ask" | "risk" | "yolo";
+  /** With all, replies are spoken. */
+  voice: "off" | "voice_only" | "all";
   /** What confines commands that nobody approved: 'landlock' and what it limits, or 'none:' and why. */
   sandbox: string;
   /** Tool names by toolset. */
@@ -1209,6 +1257,13 @@ export interface Titled {
   title: string;
 }
 
+export interface ToggleParams {
+  /** By default, the session that this connection created or resumed last. */
+  session_id?: string;
+  /** status (the default), on, off, or tts, which switches spoken replies on or off. */
+  action?: string;
+}
+
 export interface ToolCall {
   id: string;
   type: string;
@@ -1257,4 +1312,31 @@ export interface Usage {
   context_used?: number;
   context_max?: number;
   context_percent?: number;
+}
+
+export interface VoiceFailure {
+  reason: string;
+  /** The cause and the mend. */
+  text: string;
+}
+
+export interface VoiceSettings {
+  enabled: boolean;
+  record_key: string;
+  tts: boolean;
+  /** For status: both of the next two. */
+  available?: boolean;
+  /** For status: the host has a recorder. */
+  audio_available?: boolean;
+  /** For status: a recognizer is set up. */
+  stt_available?: boolean;
+  /** For status: a line on each part, with the mend if it is missing. */
+  details?: string;
+}
+
+export interface VoiceState {
+  state: "idle" | "listening" | "transcribing";
+  speaking: boolean;
+  /** A recording that could not be transcribed waits for voice.record's retry. */
+  kept: boolean;
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *request) slash(s *session.Session, line string) (wire.CommandResult, error) {
-	return slash.Run(slash.Context{Sessions: r.Sessions, Session: s, Client: r.name, Version: r.Version, MustWatch: func() error { return r.mustWatch(s) }}, line)
+	return slash.Run(slash.Context{Sessions: r.Sessions, Session: s, Client: r.name, Version: r.Version, Viewer: r.out}, line)
 }
 
 func (r *request) slashExec(s *session.Session, p wire.SlashParams) (wire.CommandResult, error) {

@@ -37,7 +37,9 @@ type connection struct {
 	lastPlain, lastUrgent chan struct{}
 	pendingBytes          atomic.Int64
 
-	watched map[*session.Session]struct{} // used in the plain lane alone
+	// Used in the plain lane alone.
+	watched map[*session.Session]struct{}
+	latest  string // the session that was subscribed to last
 }
 
 func (g *Gateway) newConnection(r *http.Request) *connection {

@@ -98,7 +98,7 @@ func onWatched[P aboutSession, R any](method wire.Method[P, R], serve func(*sess
 
 func (r *request) mustWatch(s *session.Session) error {
 	if !s.Watches(r.out) {
-		return wire.Refuse(wire.PermissionDenied, "this connection is not subscribed to the session; call session.resume first")
+		return session.ErrNotWatching
 	}
 	return nil
 }

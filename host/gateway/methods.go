@@ -64,6 +64,10 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		bind(wire.CompletePath, (*request).completePath),
 		onSession(wire.ReloadEnv, (*Session).ReloadEnv),
 
+		bind(wire.VoiceRecord, (*request).record),
+		bind(wire.VoiceToggle, (*request).toggleVoice),
+		bind(wire.VoiceTTS, (*request).speak),
+
 		onSession(wire.RollbackList, (*Session).ListCheckpoints),
 		onSession(wire.RollbackCreate, (*Session).CreateCheckpoint),
 		onSession(wire.RollbackDiff, (*Session).DiffCheckpoint),
@@ -108,7 +112,7 @@ func (r *request) resume(p wire.ResumeParams) (wire.Snapshot, error) {
 }
 
 func (r *request) subscribe(s *session.Session, withMessages bool) (snapshot wire.Snapshot, err error) {
-	r.watched[s] = struct{}{}
+	r.watched[s], r.latest = struct{}{}, s.ID
 	snapshot, r.afterReply, err = s.Subscribe(r.out, withMessages)
 	return snapshot, err
 }

@@ -116,6 +116,8 @@ func (p *places) risk(u use, spelled, real string) Reason {
 	switch {
 	case fits(real, "/dev/tcp/* /dev/udp/*"):
 		return ReasonUpload
+	case u != listing && fits(real, "/dev/snd/* /dev/dsp* /dev/audio* /dev/video*"):
+		return ReasonMicrophone
 	case u == listing && strings.Contains(real, everything):
 		return ""
 	case u <= readingTree && p.inScratch(real):

@@ -77,7 +77,7 @@ func buildPrograms() family {
 			"revive errcheck deadcode benchstat wire templ air ginkgo oapi-codegen protolint spectral vale typos lychee " +
 			"kubeconform kube-linter checkov trivy gitleaks terraform-docs ansible-lint plantuml mmdc asciidoctor": runs,
 		"ast-grep": program{values: "-p --pattern -r --rewrite -l --lang", does: when{"-U --update-all", rewrites, readingTree}},
-		"convert magick ffmpeg optipng pngquant cwebp rsvg-convert pdftotext": program{values: "-i", words: true, does: custom(convertMedia)},
+		"convert magick ffmpeg optipng pngquant cwebp rsvg-convert pdftotext": program{values: "-i -f", words: true, does: custom(convertMedia)},
 		"gdb lldb":                   program{values: "-ex -o -p", words: true, does: custom(debugger)},
 		"hugo mdbook":                program{writes: "-d", does: tasks},
 		"clojure clj bb crystal nim": program{words: true, does: when{"-e --eval", ReasonInlineCode, mentions{"eval", ReasonInlineCode, tasks}}},
@@ -104,6 +104,13 @@ func makefile(c *call) {
 
 // convertMedia writes its last operand and reads the others.
 func convertMedia(c *call) {
+	for _, format := range c.all("-f") {
+		if among(format, "alsa pulse oss jack openal sndio avfoundation dshow vfwcap v4l2 video4linux2 x11grab xcbgrab kmsgrab fbdev gdigrab") {
+			c.flag(ReasonMicrophone)
+		} else if hasHole(format) {
+			c.flag(ReasonDynamic)
+		}
+	}
 	c.touch(reading, append(c.all("-i"), c.operands...)...)
 	c.touch(writing, after(c.operands, max(0, len(c.operands)-1))...)
 	c.touch(writing, c.all("-o")...)

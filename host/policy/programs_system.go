@@ -47,6 +47,8 @@ func systemPrograms() family {
 		"mount hostname hostnamectl timedatectl": changesWithOperand,
 		"umount swapon swapoff modprobe insmod rmmod iptables ip6tables nft ufw firewall-cmd at batch systemd-run renice " +
 			"ldconfig update-alternatives setenforce losetup": ReasonSystemChange,
+		"arecord parec parecord pamon pw-record rec": ReasonMicrophone,
+
 		"useradd userdel usermod adduser deluser groupadd groupdel gpasswd passwd chpasswd chsh visudo": ReasonPrivilege,
 
 		"mkfs mke2fs mkswap mkdosfs mkntfs newfs newfs_apfs newfs_hfs newfs_msdos mkexfatfs blkdiscard pvcreate nwipe": erases,

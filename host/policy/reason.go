@@ -34,6 +34,7 @@ const (
 	ReasonInlineCode      Reason = "inline_code"
 	ReasonOutsideCode     Reason = "outside_code"
 	ReasonExecuteCode     Reason = "execute_code"
+	ReasonMicrophone      Reason = "microphone"
 )
 
 // What cannot be known.
@@ -100,6 +101,7 @@ var meanings = [...]meaning{
 	{ReasonInlineCode, "inline code", Run, Ask, "runs code given in the command"},
 	{ReasonOutsideCode, "code outside the project", Run, Ask, "runs code from outside the project"},
 	{ReasonExecuteCode, "execute code", Run, Ask, "runs a script that can do anything you can"},
+	{ReasonMicrophone, "microphone or camera", System, Ask, "records from a microphone, a camera or the screen"},
 
 	{ReasonUnseenCode, "unseen code", Unknown, Ask, "runs code that cannot be read beforehand"},
 	{ReasonUnknownProgram, "unknown program", Unknown, Ask, "is not a command whose effects are known"},

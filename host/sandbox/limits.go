@@ -34,6 +34,11 @@ type Plan struct {
 	placeholders []string
 }
 
+// soundDevices are hidden, because a microphone can be opened for reading alone.
+var soundDevices = sync.OnceValue(func() []string {
+	return slices.DeleteFunc([]string{"/dev/snd", "/dev/dsp"}, func(path string) bool { return !exists(path) })
+})
+
 // untouched is a placeholder's time until something is written to it.
 var untouched = time.Unix(1, 0)
 
@@ -51,7 +56,7 @@ func (s *Sandbox) Plan(c Call) *Plan {
 		return withinAny(path, needs.Read) || slices.Contains(changed, path) ||
 			len(needs.Read) > 0 && withinAny(resolve(path), needs.Read)
 	})
-	limits.Hidden = append(limits.Hidden, s.private...)
+	limits.Hidden = slices.Concat(limits.Hidden, s.private, soundDevices())
 	limits.Guarded = slices.DeleteFunc(limits.Guarded, func(path string) bool { return slices.Contains(changed, path) })
 	limits.Writable = slices.Concat([]string{s.TempDir(c.Session)}, public(s.writable), public(c.Caches.prepare(c.Command, p.runsCode)))
 	for _, root := range []string{scope.Project, p.Repository.Common} {

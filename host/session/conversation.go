@@ -32,12 +32,14 @@ func (s conversation) Stream(text string) {
 	defer s.mu.Unlock()
 	s.turn.partial.WriteString(text)
 	s.emit(wire.MessageDelta.Type, wire.Text{Text: text})
+	s.speakReply(text, false)
 }
 
 func (s conversation) AddReply(reply model.Reply, budget transcript.Budget) error {
 	return s.update(func(c *change) error {
 		c.addReply(reply, budget)
 		c.then(func() {
+			s.speakReply("", true)
 			s.turn.partial.Reset()
 			if text := reply.Message.Content; text != "" {
 				s.emit(wire.MessageInterim.Type, wire.Interim{Text: text, AlreadyStreamed: true})

@@ -13,7 +13,7 @@ import (
 var hostFacts = map[string]func(*Manager, wire.ConfigGetParams) (wire.ConfigValue, error){
 	"full": func(m *Manager, _ wire.ConfigGetParams) (wire.ConfigValue, error) {
 		approvals := map[string]any{"mode": hermesMode(m.Config.Approvals.Mode), "timeout": m.Config.Approvals.Timeout}
-		return wire.ConfigValue{Config: map[string]map[string]any{"approvals": approvals, "display": {}, "voice": {}}}, nil
+		return wire.ConfigValue{Config: map[string]map[string]any{"approvals": approvals, "display": {}, "voice": {"record_key": m.Config.Voice.RecordKey, "submit_mode": "draft"}}}, nil
 	},
 	"approvals.mode": func(m *Manager, _ wire.ConfigGetParams) (wire.ConfigValue, error) {
 		return wire.ConfigValue{Value: hermesMode(m.Config.Approvals.Mode)}, nil

@@ -56,6 +56,7 @@ type Manager struct {
 	activity    activity
 	checkpoints *checkpoint.Store
 	subagents   subagents
+	devices     devices
 	startDir    string
 	userHome    string
 
@@ -72,6 +73,8 @@ func Open(host Host) (_ *Manager, err error) {
 	m.life, m.stop = context.WithCancel(context.Background())
 	m.startDir, _ = os.Getwd()       // if it is gone, session.create says so
 	m.userHome, _ = os.UserHomeDir() // SIDECAR_HOME can stand in for it
+	m.devices.microphone, m.devices.speaker = make(chan struct{}, 1), make(chan struct{}, 1)
+	_ = os.RemoveAll(m.audioInUse()) // what a crash has left
 	m.learnKeys()
 	m.sandbox = sandbox.New(host.Config.Sandbox, string(host.Home), m.userHome, host.SocketDir)
 	specs := supervisor.Specs(host.Config)
@@ -123,6 +126,7 @@ func (m *Manager) Close() {
 	m.plugins.PrepareToStop()
 	m.activity.turns.Wait()
 	m.plugins.Stop()
+	_ = os.RemoveAll(m.audioInUse())
 	m.sandbox.Sweep()
 	m.checkpoints.Close()
 	m.store.Close()

@@ -126,7 +126,7 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 func (s *Session) offspring() store.Session {
 	state, now := s.row.State, store.Now()
 	state.Usage, state.Budget, state.Notes = store.Usage{}, transcript.Budget{Window: state.Budget.Window}, nil
-	state.TurnStarts = nil
+	state.TurnStarts, state.Voice = nil, ""
 	state.Archived, state.Pinned, state.Unread = false, false, false
 	return store.Session{ID: newID(), Source: s.row.Source, Project: s.row.Project, StartedAt: now, ActiveAt: now, State: state}
 }
@@ -186,7 +186,10 @@ func (s *Session) compress(c *change, p wire.CompressPayload, result *wire.Mutat
 func (s *Session) delete(c *change, _ wire.None, result *wire.Mutation) error {
 	result.Status, c.messages = "deleted", nil
 	c.write(func(tx *store.Tx) error { return tx.DeleteSession(s.ID) })
-	c.then(func() { s.deleted, s.queue, s.history = true, nil, nil })
+	c.then(func() {
+		s.cutVoice(true, true)
+		s.deleted, s.queue, s.history = true, nil, nil
+	})
 	return nil
 }
 
@@ -196,7 +199,7 @@ func (m *Manager) discard(s *Session) {
 	m.grants.forget(s.ID)
 	s.letCheckpointsCool()
 	m.plugins.EndSession(m.life, s.ID)
-	if err := errors.Join(os.RemoveAll(m.scratchDir(s.ID)), os.RemoveAll(m.sandbox.TempDir(s.ID))); err != nil {
+	if err := errors.Join(os.RemoveAll(m.scratchDir(s.ID)), os.RemoveAll(m.sandbox.TempDir(s.ID)), os.RemoveAll(s.keptRecording())); err != nil {
 		m.Log.Warn("a deleted session's scratch folder is left", "error", err)
 	}
 }

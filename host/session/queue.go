@@ -44,6 +44,7 @@ func (s *Session) Submit(p wire.SubmitParams) (wire.Receipt, error) {
 	if err := attach(&body, p.Attachments, s.current().State.Dir); err != nil {
 		return wire.Receipt{}, wire.Invalid("attachments", "%v", err)
 	}
+	s.moveOnFromSpeech()
 	return s.admit(cmp.Or(p.InputID, p.SubmissionID), body)
 }
 

@@ -50,6 +50,7 @@ type Session struct {
 	stream  stream
 	prompts []wire.Prompt // the open requests
 	shell   shell
+	voice   voice
 	place   *pluginpb.Place // nil until a remote session has reached its machine
 	// stopCompress interrupts a summary that the user asked for; nil while there is none.
 	stopCompress context.CancelFunc
@@ -62,6 +63,10 @@ func (m *Manager) newSession(row store.Session, options store.Options) *Session 
 	s.stream.epoch = newID()
 	s.shell.client, s.shell.exports = options.Env, row.State.Exports
 	s.desk = consent.NewDesk(requestListener{s})
+	if row.State.Voice != "" {
+		s.findKeptRecording()
+	}
+	s.voice.announced = s.voice.state()
 	return s
 }
 

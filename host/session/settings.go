@@ -31,8 +31,6 @@ func setMode(state *store.State, mode string) {
 	}
 }
 
-func voiceMode(state store.State) string { return cmp.Or(state.Voice, wire.VoiceOff) }
-
 // setting is something that a client can change for one session.
 type setting struct {
 	get func(store.State) string
@@ -130,6 +128,7 @@ func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
 	value := string(p.Value) // a number or a boolean, unless it is a string
 	_ = json.Unmarshal(p.Value, &value)
 	err = s.update(func(c *change) (err error) {
+		voiceBefore := voiceMode(c.row.State)
 		if p.Value == nil && found.toggle != nil {
 			found.toggle(&c.row.State)
 		} else {
@@ -137,6 +136,7 @@ func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
 		}
 		result.Value = found.get(c.row.State)
 		c.then(s.announceState)
+		c.then(func() { s.followVoiceMode(voiceBefore) })
 		return err
 	})
 	return result, err

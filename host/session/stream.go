@@ -73,6 +73,9 @@ func (s *Session) Subscribe(viewer Viewer, withMessages bool) (snapshot wire.Sna
 	}, nil
 }
 
+// ErrNotWatching refuses what only a viewer may do.
+var ErrNotWatching = wire.Refuse(wire.PermissionDenied, "this connection is not subscribed to the session; call session.resume first")
+
 // Watches reports whether the viewer is subscribed.
 func (s *Session) Watches(viewer Viewer) bool {
 	s.mu.Lock()
@@ -87,6 +90,7 @@ func (s *Session) Unsubscribe(viewer Viewer, id string) bool {
 	found := sub != nil && (id == "" || sub.id == id)
 	if found {
 		s.stream.subscriptions = slices.DeleteFunc(s.stream.subscriptions, func(each *subscription) bool { return each == sub })
+		s.stopUnwatchedVoice()
 	}
 	s.mu.Unlock()
 
@@ -131,6 +135,7 @@ func (s *Session) publish(event wire.Notification[any]) {
 	event.SessionID, event.Seq, event.ReplayEpoch = s.ID, st.seq, st.epoch
 	frame := EventFrame(event)
 	st.remember(frame)
+	before := len(st.subscriptions)
 	st.subscriptions = slices.DeleteFunc(st.subscriptions, func(sub *subscription) bool {
 		if sub.held != nil {
 			sub.held = append(sub.held, frame)
@@ -141,6 +146,9 @@ func (s *Session) publish(event wire.Notification[any]) {
 		}
 		return false
 	})
+	if len(st.subscriptions) < before {
+		s.stopUnwatchedVoice()
+	}
 }
 
 // EventFrame encodes an event once, for all its viewers.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sidecar/sidecar/host/agent"
 	"github.com/sidecar/sidecar/host/invoke"
+	"github.com/sidecar/sidecar/host/prose"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -26,8 +27,11 @@ type turn struct {
 	interrupts *invoke.Interrupts
 
 	// Guarded by the session's mu.
-	partial  strings.Builder         // the reply so far
-	redirect context.CancelCauseFunc // cuts the current step's reply short; nil before the first
+	partial   strings.Builder         // the reply so far
+	redirect  context.CancelCauseFunc // cuts the current step's reply short; nil before the first
+	prose     prose.Reader
+	proseRead bool // prose has seen all of partial
+	muted     bool // the rest of the turn is not spoken
 	// concluded is set once the model will not be asked again. Guarded by writeMu.
 	concluded bool
 }
@@ -146,6 +150,7 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 	in.Result = end.Text
 	announce := func() {
 		end.Content, end.Usage = end.Text, s.usage()
+		s.speakReply("", true)
 		s.emit(wire.MessageComplete.Type, end)
 		s.turn = nil
 		s.dequeue(in.ID)
@@ -171,7 +176,7 @@ func (s *Session) fail(end *wire.TurnEnd, cause error) {
 	end.Status, end.Outcome, end.Text, end.FailureReason = wire.TurnError, failed, reason, reason
 }
 
-// Interrupt stops the running turn. When it returns, the turn's open requests have been withdrawn.
+// Interrupt stops the running turn, a recording and speech. When it returns, the turn's open requests have been withdrawn.
 func (s *Session) Interrupt(p wire.InterruptParams) (wire.Handle, error) {
 	s.mu.Lock()
 	if generation := p.ExecutionGeneration; generation != nil && *generation != s.row.Generation {
@@ -184,6 +189,7 @@ func (s *Session) Interrupt(p wire.InterruptParams) (wire.Handle, error) {
 	if s.stopCompress != nil {
 		s.stopCompress()
 	}
+	s.cutVoice(true, true)
 	handle := s.handle()
 	s.mu.Unlock()
 	s.desk.WithdrawStopped()

@@ -44,7 +44,7 @@ func (s *Session) snapshot(subscriptionID string) wire.Snapshot {
 		Running: s.turn != nil, AuthorityEpoch: s.manager.Epoch, ReplayEpoch: s.stream.epoch, LastSequence: s.stream.seq,
 		SubscriptionID: subscriptionID, Revision: s.row.Revision, ExecutionGeneration: s.row.Generation,
 		Pending: s.pending(), Prompts: append([]wire.Prompt{}, s.prompts...), Info: s.info(), Usage: s.usage(),
-		VoiceState: wire.VoiceState{State: wire.VoiceIdle},
+		VoiceState: s.voice.state(),
 	}
 	if s.turn != nil {
 		snapshot.Partial = s.turn.partial.String()

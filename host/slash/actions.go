@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/session"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
@@ -64,8 +65,8 @@ func deny(c Context, message string) (wire.CommandResult, error) {
 }
 
 func answer(c Context, p wire.RespondParams) (wire.CommandResult, error) {
-	if err := c.MustWatch(); err != nil {
-		return wire.CommandResult{}, err
+	if !c.Session.Watches(c.Viewer) {
+		return wire.CommandResult{}, session.ErrNotWatching
 	}
 	resolution, err := c.Session.Respond(p, c.Client)
 	if resolution.Status == wire.Resolved {

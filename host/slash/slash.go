@@ -19,8 +19,7 @@ type Context struct {
 	Session  *session.Session
 	Client   string // for the record
 	Version  string
-	// MustWatch fails unless the client is subscribed, as it has to be to answer a request.
-	MustWatch func() error
+	Viewer   session.Viewer
 }
 
 func (c Context) ref() wire.SessionRef { return wire.SessionRef{SessionID: c.Session.ID} }

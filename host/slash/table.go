@@ -27,6 +27,7 @@ func table() []command {
 
 		{name: "model", category: settings, usage: "[NAME]", help: "Show or switch the model", run: switchModel},
 		{name: "reload", category: settings, help: "Read the home's .env again", run: reload},
+		{name: "voice", category: settings, words: []string{"on", "off", "tts", "status", "retry"}, help: "Switch push-to-talk or spoken replies on or off, or see what works", run: voice},
 		{name: "busy", category: settings, words: []string{"interrupt", "steer", "queue"}, help: "Say what typing during a turn does, in clients that ask", run: setting("busy", false)},
 		{name: "verbose", category: settings, words: []string{"off", "new", "all", "verbose", "cycle"}, help: "Say how much of each call to show, in clients that ask", run: setting("verbose", false)},
 

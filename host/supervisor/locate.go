@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"google.golang.org/grpc/status"
 
@@ -21,12 +20,11 @@ func (u unreachable) Is(target error) bool { return target == launch.ErrNotSent 
 // Locate asks a remote machine about itself, over the connection that commands
 // will use. An error that wraps launch.ErrNotSent may pass.
 func (s *Supervisor) Locate(ctx context.Context, remote *pluginpb.Remote) (*pluginpb.Place, error) {
-	plugins := s.plugins()
-	i := slices.IndexFunc(plugins, func(p *Plugin) bool { return p.Name == "terminal" && p.builtin() })
-	if i < 0 {
+	terminal := s.builtinNamed("terminal")
+	if terminal == nil {
 		return nil, errors.New("remote sessions need the terminal plugin; enable it in sidecar.toml")
 	}
-	current, err := plugins[i].start(ctx)
+	current, err := terminal.start(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"os"
+
+	"github.com/sidecar/sidecar/internal/voiceop"
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+func (s *Session) retryRecording(by Viewer) (wire.Recording, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, err := s.newRecording(by, wire.VoiceTranscribing)
+	if r == nil {
+		return wire.Recording{Status: "busy", Reason: "another recording is under way; wait for it, or cancel it"}, err
+	} else if !s.voice.kept {
+		r.discard()
+		return wire.Recording{}, wire.Refuse(wire.NotFound, "no recording has been kept; one is kept only when its recognition fails")
+	}
+	s.voice.recording, r.path = r, s.keptRecording()
+	s.announceVoice()
+	go func() {
+		defer r.discard()
+		s.transcribe(r)
+	}()
+	return wire.Recording{Status: "stopped"}, nil
+}
+
+// transcribe gives the owner the recording's text, or keeps the recording if the recognizer has failed.
+func (s *Session) transcribe(r *recording) {
+	s.moveRecording(r, wire.VoiceTranscribing)
+	outcome := s.act(r.life, voiceop.Transcribe, voiceop.Args{Path: r.path}, wire.RecognitionFailed, nil)
+	if r.life.Err() != nil {
+		return
+	}
+	event, failure := wire.Notification[any]{Type: wire.VoiceTranscript.Type, Payload: wire.Text{Text: outcome.Text}}, outcome.Failure
+	if failure != nil {
+		event = wire.Notification[any]{Type: wire.VoiceError.Type, Payload: failure}
+	}
+	if failure == nil || failure.Reason != wire.RecognitionFailed && failure.Reason != wire.NoRecognizer {
+		_ = os.Remove(r.path)
+	} else if os.Rename(r.path, s.keptRecording()) == nil {
+		failure.Text += ". The recording is kept: /voice retry"
+	}
+	if failure == nil {
+		_ = os.Remove(s.keptRecording()) // the user has said it again
+	}
+	s.findKeptRecording()
+	s.endRecording(r, &event)
+}
+
+func (s *Session) findKeptRecording() {
+	_, err := os.Stat(s.keptRecording())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.voice.kept = err == nil
+}
+
+func (s *Session) moveRecording(r *recording, state string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r.state = state
+	s.announceVoice()
+}
+
+// endRecording tells the owner how it went, unless the recording has been cut short.
+func (s *Session) endRecording(r *recording, event *wire.Notification[any]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.voice.recording != r {
+		return
+	}
+	if event != nil {
+		event.SessionID = s.ID
+		r.owner.Force(EventFrame(*event))
+	}
+	s.voice.recording = nil
+	s.announceVoice()
+}

@@ -1,0 +1,27 @@
+package slash
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/sidecar/sidecar/sdk/wire"
+)
+
+func voice(c Context, arg string) (wire.CommandResult, error) {
+	switch arg = strings.ToLower(arg); arg {
+	case "retry":
+		result, err := c.Session.Record(wire.RecordParams{Action: arg}, c.Viewer)
+		return say(err, "%s", cmp.Or(result.Reason, "Transcribing the recording that was kept."))
+	case "", "status", "on", "off", "tts":
+	default:
+		return wire.CommandResult{}, wire.Invalid("command", "use /voice on, off, tts, status or retry")
+	}
+	now, err := c.Session.ToggleVoice(wire.ToggleParams{Action: arg})
+	mode := "Voice is off. /voice on switches it on."
+	if now.TTS {
+		mode = "Voice is on: " + now.RecordKey + " records, and replies are spoken."
+	} else if now.Enabled {
+		mode = "Voice is on: " + now.RecordKey + " records. /voice tts has replies spoken too."
+	}
+	return say(err, "%s\n%s", mode, now.Details)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/sidecar/sidecar/plugins/files"
 	"github.com/sidecar/sidecar/plugins/mcp"
 	"github.com/sidecar/sidecar/plugins/terminal"
+	"github.com/sidecar/sidecar/plugins/voice"
 	"github.com/sidecar/sidecar/sdk"
 )
 
@@ -32,7 +33,7 @@ func main() {
 	if len(os.Args) == 2 && os.Args[1] == self.BridgeArgument {
 		mcp.Serve(version)
 	}
-	builtins := []*sdk.Plugin{terminal.New(), files.New(), codeexec.New()}
+	builtins := []*sdk.Plugin{terminal.New(), files.New(), codeexec.New(), voice.New()}
 	for _, plugin := range builtins {
 		if len(os.Args) == 3 && os.Args[1] == self.PluginArgument && os.Args[2] == plugin.Name {
 			plugin.Serve()

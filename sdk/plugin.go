@@ -40,7 +40,7 @@ type Plugin struct {
 	// Unavailable says why the tools cannot work in a project with this PATH, and
 	// how to mend that; they are then not offered. It is empty if they can. Only
 	// built-in plugins are asked, in the host's process and often: start nothing.
-	Unavailable func(project, path string) string
+	Unavailable func(project, path, settingsJSON string) string
 
 	// Locate serves remote sessions. The host asks only its own terminal plugin.
 	Locate func(ctx context.Context, machine *Remote) *pluginpb.Place

@@ -141,7 +141,7 @@ func TestDoctorNamesEachProblemWithItsMend(t *testing.T) {
 	u := newCLIUser(t)
 	u.Model.Script(Say("OK"))
 	out, _ := u.run(0, "", "doctor")
-	Contains(t, out, "ok    settings", "ok    model: scripted answers", "ok    plugin terminal: terminal", "sandbox: ", "ok    shell: ")
+	Contains(t, out, "ok    settings", "ok    model: scripted answers", "ok    plugin terminal: terminal", "sandbox: ", "ok    voice: not set up", "ok    shell: ")
 	Equal(t, "requests", len(u.Model.Requests()), 1)
 
 	addRogue(u.World, "notes", nature{Broken: true})

@@ -18,6 +18,7 @@ import (
 	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/supervisor"
 	"github.com/sidecar/sidecar/host/transcript"
+	"github.com/sidecar/sidecar/internal/voiceop"
 	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -56,7 +57,7 @@ func (doctorCommand) Run(p *Program) error {
 	env, badEnv := config.LoadEnv(h.EnvFile())
 	if err := errors.Join(badSettings, badEnv); err != nil {
 		c.say(broken, "settings", err.Error())
-		c.say(warning, "model, plugins, sandbox", "not checked until the settings can be read")
+		c.say(warning, "model, plugins, sandbox, voice", "not checked until the settings can be read")
 	} else {
 		c.settings(h)
 		c.model(settings, env)
@@ -64,6 +65,9 @@ func (doctorCommand) Run(p *Program) error {
 			c.say(broken, "host", err.Error())
 		}
 		c.sandbox(h, settings)
+		if err := c.voice(p, settings, env); err != nil {
+			c.say(broken, "voice", err.Error())
+		}
 	}
 	c.interpreters(p)
 	if c.broken > 0 {
@@ -170,10 +174,10 @@ func (c *checkup) interpreters(p *Program) {
 
 	cwd, _ := os.Getwd() // without it, only PATH is searched
 	for _, plugin := range p.Plugins {
-		if plugin.Unavailable == nil {
+		if plugin.Unavailable == nil || plugin.Name == voiceop.Plugin {
 			continue
 		}
-		if why := plugin.Unavailable(cwd, os.Getenv("PATH")); why != "" {
+		if why := plugin.Unavailable(cwd, os.Getenv("PATH"), ""); why != "" {
 			c.say(warning, plugin.Name, "not offered in this folder: "+why)
 		} else {
 			c.say(healthy, plugin.Name, "has the programs that it needs")

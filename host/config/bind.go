@@ -86,6 +86,9 @@ func bindNumber(into reflect.Value, value any, tag reflect.StructTag, at keyPath
 	if least, err := strconv.ParseFloat(tag.Get("min"), 64); err == nil && number < least {
 		return mustBe(at, "at least "+tag.Get("min"))
 	}
+	if most, err := strconv.ParseFloat(tag.Get("max"), 64); err == nil && number > most {
+		return mustBe(at, "at most "+tag.Get("max"))
+	}
 	switch {
 	case math.Abs(number) > maxNumber:
 		return mustBe(at, "no larger than 9,000,000,000")

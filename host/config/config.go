@@ -6,7 +6,7 @@ import "github.com/sidecar/sidecar/host/policy"
 // Config is sidecar.toml laid over the embedded defaults. That file explains each setting.
 //
 // A new setting needs a field here and a line there. Tags narrow what it takes:
-// enum:"a,b", min:"1", and format:"url", "variable", "path" or "address". On a list or
+// enum:"a,b", min:"1", max:"9", and format:"url", "variable", "path" or "address". On a list or
 // a map they apply to each element.
 type Config struct {
 	Server      Server               `toml:"server"`

@@ -60,6 +60,7 @@ func (c *call) analyse(ctx context.Context) error {
 		c.paths[name] = a.Effects[0].Target
 		add(a)
 	}
+	toScratch := false
 	for _, name := range slices.Sorted(maps.Keys(c.tool.Meanings)) {
 		switch c.tool.Meanings[name] {
 		case pluginpb.Meaning_MEANING_COMMAND:
@@ -73,11 +74,16 @@ func (c *call) analyse(ctx context.Context) error {
 		case pluginpb.Meaning_MEANING_PATH_READ:
 			addPath(policy.Read, name)
 		case pluginpb.Meaning_MEANING_PATH_WRITTEN:
-			addPath(policy.Write, name)
+			// A built-in tool that may leave its path out then writes only to the session's scratch folder.
+			if _, given := c.args.Fields[name]; !given && c.tool.Builtin {
+				toScratch = true
+			} else {
+				addPath(policy.Write, name)
+			}
 		}
 	}
 	// What a stranger says an argument means can make a call ask, but not spare it that.
-	believed := c.tool.Harmless || c.tool.Trusted && len(c.analysis.Effects) > 0
+	believed := c.tool.Harmless || toScratch || c.tool.Trusted && len(c.analysis.Effects) > 0
 	if c.tool.Describes {
 		description, err := c.tool.Backend.Describe(ctx, c.message())
 		if err != nil {

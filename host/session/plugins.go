@@ -46,5 +46,11 @@ func (m *Manager) ReloadPlugins(p wire.PluginReloadParams) (wire.Plugins, error)
 	if err := m.plugins.Reload(m.life, specs, p.Name); err != nil {
 		return wire.Plugins{}, err
 	}
+	for _, loaded := range m.sessions.Range {
+		s := loaded.(*Session)
+		if last := s.available.Load(); last != nil { // the new settings may make a plugin unavailable
+			s.available.Store(&availability{unavailable: last.unavailable})
+		}
+	}
 	return wire.Plugins{Plugins: m.plugins.Status()}, nil
 }

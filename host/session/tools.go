@@ -28,8 +28,11 @@ func (s *Session) Tools() tool.Set {
 		stop() // a slow login shell must not delay a session or the model
 		env = s.manager.environ.Build(hurried, from.client, from.exports)
 	}
-	if last := s.available.Load(); last == nil || last.path != env["PATH"] || len(last.unavailable) > 0 {
+	if last := s.available.Load(); last == nil || last.path != env["PATH"] {
 		s.available.Store(&availability{env["PATH"], s.manager.plugins.Unavailable(project, env["PATH"])})
+	} else if len(last.unavailable) > 0 {
+		mended := func(name string) bool { return s.manager.plugins.WhyUnavailable(name, project, last.path) == "" }
+		s.available.Store(&availability{last.path, slices.DeleteFunc(slices.Clone(last.unavailable), mended)})
 	}
 	return s.lastTools()
 }

@@ -12,9 +12,9 @@ func (s *Supervisor) Unavailable(project, path string) (names []string) {
 
 // WhyUnavailable gives a plugin's reason and the mend, or "" if it can work.
 func (s *Supervisor) WhyUnavailable(name, project, path string) string {
-	for _, builtin := range s.options.Builtins {
-		if builtin.Name == name && builtin.Unavailable != nil {
-			return builtin.Unavailable(project, path)
+	for _, p := range s.plugins() {
+		if p.Name == name && p.builtin() && p.source.Unavailable != nil {
+			return p.source.Unavailable(project, path, p.tuning.Load().settings)
 		}
 	}
 	return ""

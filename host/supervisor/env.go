@@ -67,6 +67,9 @@ func (s *Supervisor) environment(spec Spec, all []Spec) (env []string, problems 
 }
 
 func (p *Plugin) checkSecrets() *fault {
+	if p.builtin() {
+		return nil // it says itself which of its parts lacks a key, and the others work
+	}
 	for _, name := range p.spec.Secrets {
 		if !slices.ContainsFunc(p.env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
 			return faultf(fmt.Sprintf("add %s=... to .env in sidecar's home, and run `sidecar plugin reload`", name), "its secret %s is not set", name)

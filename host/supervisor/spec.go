@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sidecar/sidecar/host/config"
+	"github.com/sidecar/sidecar/internal/voiceop"
 )
 
 // defaultTimeout bounds a call of an external plugin.
@@ -23,9 +24,10 @@ type Spec struct {
 
 	Disabled, Trusted, Guard bool
 	// Timeout is 0 for no limit.
-	Timeout  time.Duration
-	SHA256   string
-	Settings map[string]any
+	Timeout time.Duration
+	SHA256  string
+	// Settings reach the plugin as JSON.
+	Settings any
 }
 
 // Specs is the one place where settings become plugins.
@@ -33,14 +35,17 @@ func Specs(cfg *config.Config) (specs []Spec) {
 	for _, name := range slices.Sorted(maps.Keys(cfg.Plugins)) {
 		specs = append(specs, NewSpec(name, cfg.Plugins[name]))
 	}
-	return append(specs, mcpSpecs(cfg.MCP)...)
+	return append(withVoice(specs, cfg.Voice), mcpSpecs(cfg.MCP)...)
 }
 
 // NewSpec fills in the defaults of a [plugins.NAME] table.
 func NewSpec(name string, table config.Plugin) Spec {
 	spec := Spec{
-		Name: name, Command: table.Command, Env: table.Env, Secrets: table.Secrets, SHA256: table.SHA256, Settings: table.Settings,
+		Name: name, Command: table.Command, Env: table.Env, Secrets: table.Secrets, SHA256: table.SHA256,
 		Disabled: table.Enabled != nil && !*table.Enabled, Trusted: table.Trusted, Guard: table.Guard,
+	}
+	if table.Settings != nil {
+		spec.Settings = table.Settings
 	}
 	if table.Timeout != nil {
 		spec.Timeout = time.Duration(*table.Timeout * float64(time.Second))
@@ -48,4 +53,15 @@ func NewSpec(name string, table config.Plugin) Spec {
 		spec.Timeout = defaultTimeout
 	}
 	return spec
+}
+
+// withVoice hands [voice] and its keys to the built-in plugin, on top of any [plugins.voice].
+func withVoice(specs []Spec, voice config.Voice) []Spec {
+	i := slices.IndexFunc(specs, func(spec Spec) bool { return spec.Name == voiceop.Plugin && len(spec.Command) == 0 })
+	if i < 0 {
+		i, specs = len(specs), append(specs, Spec{Name: voiceop.Plugin})
+	}
+	specs[i].Settings = voice
+	specs[i].Secrets = slices.Concat(specs[i].Secrets, voiceop.Settings(voice).Keys())
+	return specs
 }

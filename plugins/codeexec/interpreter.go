@@ -18,7 +18,7 @@ type interpreter struct {
 	venv string // empty for one from PATH
 }
 
-func unavailable(project, searchPath string) string {
+func unavailable(project, searchPath, _ string) string {
 	if _, err := findPython(project, project, searchPath); err != nil {
 		return err.Error()
 	}

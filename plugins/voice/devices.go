@@ -26,7 +26,7 @@ func usualRecorders() [][]string {
 	return [][]string{
 		strings.Fields("parec --raw --format=s16le --rate=16000 --channels=1 --latency-msec=20"),
 		strings.Fields("arecord -q -t raw -f S16_LE -r 16000 -c 1 --period-time=20000"),
-		sox, ffmpeg("-f pulse -fragment_size 3840 -i default"), ffmpeg("-f alsa -i default"),
+		sox, ffmpeg("-f pulse -fragment_size 3840 -i default"), ffmpeg("-f alsa -sample_rate 16000 -channels 1 -i default"),
 	}
 }
 

@@ -90,7 +90,7 @@ func TestOnlyWordsMakeATranscript(t *testing.T) {
 		h.Recognition.Command = script(`printf %s "$1"`, none)
 		h.fails(voiceop.Transcribe, wire.NoSpeech, "found no words")
 	}
-	h.Recognition.Command = script(`printf %s "$1"`, "\uFEFF 你好 (twice)\r\n [BLANK_AUDIO] a[0]\x1b\n")
+	h.Recognition.Command = script(`printf %s "$1"`, "\uFEFF 你好 (twice)\r\n[00:00:02.000 --> 00:00:04.500] [BLANK_AUDIO] a[0]\x1b\n")
 	Equal(t, "the words", h.does(voiceop.Transcribe, "").Text, "你好 (twice) a[0]")
 }
 

@@ -133,9 +133,9 @@ func (v *voice) recognizeThere(ctx context.Context, e engine, audio []byte) (str
 	return *transcript.Text, nil
 }
 
-// spokenWords drops markers such as [BLANK_AUDIO]. It is empty if there are only notes such as (wind blowing).
+// spokenWords drops timestamps, and markers such as [BLANK_AUDIO]. It is empty if there are only notes such as (wind blowing).
 func spokenWords(text string) string {
-	text = oneLine(regexp.MustCompile(`\[ ?[A-Z_][A-Z_ ]{3,}\]`).ReplaceAllString(text, " "))
+	text = oneLine(regexp.MustCompile(`\[ ?[A-Z_][A-Z_ ]{3,}\]|\[[\d:.]+ --> [\d:.]+\]`).ReplaceAllString(text, " "))
 	bare := regexp.MustCompile(`\[[^\]]*\]|\([^)]*\)|\*[^*]*\*`).ReplaceAllString(text, "")
 	if !strings.ContainsFunc(bare, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
 		return ""

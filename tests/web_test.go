@@ -32,7 +32,7 @@ func TestThePagesScriptIsBuiltFromItsSources(t *testing.T) {
 func TestThePagesRoutesAreGuarded(t *testing.T) {
 	t.Parallel()
 	h := Start(t)
-	for _, path := range []string{"/", "/static/page.js", "/static/page.css", "/static/icon.svg"} {
+	for _, path := range []string{"/", "/static/page.js", "/static/capture.js", "/static/page.css", "/static/icon.svg"} {
 		response, err := http.Get(h.URL + path)
 		Must(t, err)
 		Must(t, response.Body.Close())

@@ -21,7 +21,9 @@ const (
 func (g *Gateway) addPageRoutes(routes *http.ServeMux) {
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { g.servePageFile(w, r, "index.html", "text/html") })
 	// The types are spelled out because Windows' registry can give wrong ones.
-	for name, kind := range map[string]string{"page.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml"} {
+	for name, kind := range map[string]string{
+		"page.js": "text/javascript", "capture.js": "text/javascript", "page.css": "text/css", "icon.svg": "image/svg+xml",
+	} {
 		routes.HandleFunc("GET /static/"+name, func(w http.ResponseWriter, r *http.Request) { g.servePageFile(w, r, name, kind) })
 	}
 	routes.HandleFunc("POST /api/web/token", g.serveToken)

@@ -25,11 +25,12 @@ type stepOutcome struct {
 	Value, Error string
 }
 
-// NewBrowser starts one, which stops when the test ends.
-func NewBrowser(t testing.TB) *Browser {
+// NewBrowser starts one, with any further flags of Chromium's. It stops when the test ends.
+func NewBrowser(t testing.TB, flags ...string) *Browser {
 	t.Helper()
 	chromium := Need(t, "chromium")
 	cmd := exec.Command(Node(t), filepath.Join(Repo, "tests/node/browser.js"), chromium, fmt.Sprint(Patience.Milliseconds()/2))
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env, cmd.Stderr = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, os.Stderr
 	stdin, err := cmd.StdinPipe()
 	Must(t, err)

@@ -12,6 +12,7 @@ const browser = await chromium.launch({
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    ...process.argv.slice(4),
   ],
 });
 const tabs = new Map();
@@ -51,6 +52,14 @@ const steps = {
   fill: ({ page }, label, text) => page.getByLabel(label, { exact: true }).first().fill(text),
   choose: ({ page }, label, value) => page.getByLabel(label).selectOption(value),
   press: ({ page }, key) => page.keyboard.press(key),
+  keyDown: ({ page }, key) => page.keyboard.down(key),
+  keyUp: ({ page }, key) => page.keyboard.up(key),
+  async hold({ page }, label) {
+    await page.getByLabel(label).hover();
+    await page.mouse.down();
+  },
+  letGo: ({ page }) => page.mouse.up(),
+  permit: ({ page }, permission) => page.context().grantPermissions([permission]),
   sees: ({ page }, selector, text) => page.locator(selector, { hasText: text }).filter({ visible: true }).first().waitFor(),
   gone: ({ page }, selector) => page.locator(selector).filter({ visible: true }).first().waitFor({ state: "detached" }),
   eval: async ({ page }, expression) => String(await page.evaluate(expression)),

@@ -20,6 +20,9 @@ export class App {
     document.body.replaceChildren(this.#sessions.node, shade, this.#main);
     this.#sessions.node.onkeydown = ({ key }) => (key === "Escape" ? this.#showList(false) : undefined);
     addEventListener("keydown", (event) => this.#press(event));
+    // Before the prompt and the cards, to which Esc means something else.
+    addEventListener("keydown", (event) => this.#offerToVoice(event), { capture: true });
+    for (const type of ["keyup", "blur"]) addEventListener(type, () => this.#chat?.talk.keyUp());
     addEventListener("focus", () => this.#sessions.refresh());
     addEventListener("pagehide", () => this.#keepDraft());
     client.subscribe(() => this.#sessions.refresh());
@@ -39,6 +42,12 @@ export class App {
     if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     this.#showList(true);
+  }
+
+  #offerToVoice(event: KeyboardEvent): void {
+    if (!this.#chat?.talk.keyDown(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
   }
 
   #showList(shown: boolean): void {

@@ -2,6 +2,7 @@ import type { Client, Session, SessionState, wire } from "@sidecar/sdk/browser";
 import { Cards } from "./cards.js";
 import { Composer } from "./composer.js";
 import { button, el, fill } from "./dom.js";
+import { Talk } from "./talk.js";
 import { count, visible } from "./text.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
@@ -20,6 +21,7 @@ export class Chat {
   readonly session: Session;
   readonly composer: Composer;
   readonly cards: Cards;
+  readonly talk: Talk;
 
   #transcript = new Transcript();
   #timeline: Timeline;
@@ -33,6 +35,9 @@ export class Chat {
   constructor(client: Client, session: Session, menu: HTMLElement) {
     this.session = session;
     this.composer = new Composer(client, { send: (text) => this.#send(text), stop: () => session.interrupt() });
+    this.talk = new Talk(session, this.composer);
+    this.composer.input.after(this.talk.button);
+    this.composer.node.append(this.talk.node);
     this.cards = new Cards(session, () => this.composer.input.focus());
     this.#timeline = new Timeline(session);
     for (const [value, label] of Object.entries(MODES)) this.#mode.append(el("option", { value }, label));
@@ -88,6 +93,7 @@ export class Chat {
     if (changed("requests")) this.cards.show();
     if (changed("info", "usage", "requests")) this.#showHeader(state);
     if (changed("queue", "lost")) this.#showWaiting(state);
+    if (changed("voice", "recording", "info")) this.talk.show();
     if (changed("running")) this.composer.running = state.running;
     if (changed("running", "generating", "requests", "connection", "error", "info")) {
       const text = activityOf(state);

@@ -30,12 +30,16 @@ export function reasonOf(error: unknown): string {
 export class Failure {
   readonly node = el("p", { className: "failure", role: "alert" });
 
+  show(reason: string): void {
+    this.node.textContent = reason;
+  }
+
   async during(action: () => unknown): Promise<void> {
     this.node.textContent = "";
     try {
       await action();
     } catch (error) {
-      this.node.textContent = reasonOf(error);
+      this.show(reasonOf(error));
     }
   }
 }

@@ -210,7 +210,7 @@ var Feed = class {
   }
   async #catchUp() {
     const link2 = this.#link;
-    const held = [];
+    const held = this.#held?.filter(({ seq, type }) => seq === void 0 && type.startsWith("voice.")) ?? [];
     const overtaken = () => this.#held !== held;
     this.#held = held;
     clearTimeout(this.#retry);
@@ -294,6 +294,8 @@ function reduce(state, { type, payload, execution_generation }) {
     case "approval.settled":
     case "clarify.settled":
       return { requests: state.requests.filter(({ prompt_id }) => prompt_id !== payload.prompt_id) };
+    case "voice.status":
+      return { voice: payload };
     case "session.title":
       return { info: { ...state.info, title: payload.title } };
     case "session.info": {
@@ -313,7 +315,20 @@ function fromSnapshot(snapshot) {
   if (snapshot.running && !asking) live.push(...unanswered.slice(0, 1));
   if (snapshot.partial) live.push({ ...newReply(), text: snapshot.partial });
   const { info, running, revision, usage, pending, prompts: requests, execution_generation: generation } = snapshot;
-  return { messages, live, generating: void 0, requests, info, running, revision, usage, generation, ...inputs(pending) };
+  const voice = snapshot.voice_state;
+  return {
+    messages,
+    live,
+    generating: void 0,
+    requests,
+    info,
+    voice,
+    running,
+    revision,
+    usage,
+    generation,
+    ...inputs(pending)
+  };
 }
 function readMessages(rows) {
   const messages = [];
@@ -461,11 +476,120 @@ async function runTool(tools, call, signal) {
   return value instanceof WithImages ? { value: value.value, images: value.images } : { value };
 }
 
+// ../../sdk/ts/src/voice.ts
+var Voice = class {
+  #session;
+  #show;
+  #take;
+  /** A start waits for the last cancel, which could otherwise hit it. */
+  #cancelled = Promise.resolve();
+  #failures = new Listeners();
+  /** @internal */
+  constructor(session, show) {
+    this.#session = session;
+    this.#show = show;
+  }
+  /** Hears what fails outside a call: recognition, speech, or a recording whose connection broke. */
+  onFailure(listener) {
+    return this.#failures.add(listener);
+  }
+  /** The push-to-talk key of the user's settings, such as ctrl+b. */
+  async recordKey() {
+    const { config } = await this.#session.call("config.get", { key: "full" });
+    return String(config?.voice?.record_key ?? "").toLowerCase();
+  }
+  /** Records from the host's microphone, or from the one given. The text comes as the event voice.transcript. */
+  async start(microphone) {
+    if (this.#take) return;
+    const take = { abort: new AbortController() };
+    const { signal } = take.abort;
+    this.#take = take;
+    this.#show({ phase: "starting", since: Date.now() });
+    try {
+      await this.#cancelled;
+      if (signal.aborted) return;
+      take.answer = this.#session.call("voice.record", { action: "start", source: microphone ? "client" : "host" });
+      const { status, reason, max_seconds = 0 } = await take.answer;
+      if (status === "busy") throw new SidecarError("busy", `Not recording: ${reason}`);
+      if (status === "stopped" || signal.aborted) return this.#end(take);
+      if (microphone) {
+        take.limit = setTimeout(() => this.stop().catch((error) => this.#failures.emit(error)), max_seconds * 1e3);
+        take.capture = await microphone(max_seconds, signal);
+      }
+      if (!signal.aborted) this.#show({ phase: "listening", since: Date.now() });
+    } catch (error) {
+      if (signal.aborted) return;
+      await this.#abandon(take);
+      throw error;
+    }
+  }
+  /** Ends the recording and has it transcribed. One that has no sound yet is cancelled. */
+  async stop() {
+    const take = this.#take;
+    const { recording } = this.#session.getState();
+    if (!take || !recording || recording.phase === "stopping") return;
+    if (recording.phase === "starting") return this.#abandon(take);
+    this.#show({ ...recording, phase: "stopping" });
+    try {
+      const audio = await take.capture?.finish();
+      if (this.#take === take) await this.#session.call("voice.record", { action: "stop", audio });
+      this.#end(take);
+    } catch (error) {
+      if (this.#take === take) await this.#abandon(take);
+      throw error;
+    }
+  }
+  /** Discards the recording, also while it is being transcribed. Without one, it discards the one that was kept. */
+  async cancel() {
+    if (this.#take) return this.#abandon(this.#take);
+    await this.#session.call("voice.record", { action: "cancel" });
+  }
+  /** Transcribes the recording that was kept after a failure. */
+  async retry() {
+    const { status, reason } = await this.#session.call("voice.record", { action: "retry" });
+    if (status === "busy") throw new SidecarError("busy", `Not retried: ${reason}`);
+  }
+  /** @internal */
+  hear({ type, payload }) {
+    const take = this.#take;
+    if (type === "voice.error") this.#failures.emit(new SidecarError(payload.reason, payload.text));
+    else if (take?.answer && type === "voice.status" && payload.state === "listening") take.announced = true;
+    else if (take?.announced && (type === "voice.status" || type === "voice.interrupted")) this.#end(take);
+  }
+  /** @internal The host drops the recording of a client that has gone. */
+  leave(cause) {
+    if (!this.#take) return;
+    this.#end(this.#take);
+    if (cause) this.#failures.emit(new SidecarError("disconnected", `The recording was dropped: ${cause}`));
+  }
+  #abandon(take) {
+    this.#end(take);
+    const cancel = async () => {
+      if ((await take.answer)?.status === "recording") await this.#session.call("voice.record", { action: "cancel" });
+    };
+    this.#cancelled = this.#cancelled.then(cancel).catch(() => {
+    });
+    return this.#cancelled;
+  }
+  #end(take) {
+    clearTimeout(take.limit);
+    take.abort.abort();
+    if (this.#take !== take) return;
+    this.#take = void 0;
+    this.#show(void 0);
+  }
+};
+function dictation(text, before, after) {
+  const words = text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
+  return words && `${/\S/.test(before.slice(-1)) ? " " : ""}${words}${/^[^\s.,;:!?)]/.test(after) ? " " : ""}`;
+}
+
 // ../../sdk/ts/src/session.ts
 var CHANGES_TRANSCRIPT = ["rewind", "compress", "reset"];
 var DRAINING_RETRY_MS = 250;
 var Session = class extends Store {
   id;
+  voice = new Voice(this, (recording) => this.update({ recording }));
   /** @internal */
   options;
   #link;
@@ -483,7 +607,10 @@ var Session = class extends Store {
     this.#feed = new Feed(link2, snapshot, {
       resumeParams: () => ({ session_id: this.id, tools: declare(this.options.tools), client_env: this.options.client_env }),
       event: (event, inSnapshot) => this.#apply(event, inSnapshot),
-      snapshot: (next, reason) => this.update({ ...fromSnapshot(next), snapshot: { count: this.getState().snapshot.count + 1, reason } }),
+      snapshot: (next, reason) => {
+        this.update({ ...fromSnapshot(next), snapshot: { count: this.getState().snapshot.count + 1, reason } });
+        this.voice.hear({ type: "voice.status", payload: next.voice_state });
+      },
       caughtUp: () => {
         this.update({ connection: "connected", error: void 0 });
         void this.#offerKey();
@@ -580,7 +707,9 @@ var Session = class extends Store {
     if (this.getState().connection === "closed") return;
     this.#link = link2;
     this.#feed.use(link2);
-    if (!link2) this.update({ connection: "reconnecting", error });
+    if (link2) return;
+    this.voice.leave(error);
+    this.update({ connection: "reconnecting", error });
   }
   /** @internal */
   end(error) {
@@ -588,11 +717,13 @@ var Session = class extends Store {
     this.#link = void 0;
     this.#feed.use(void 0);
     this.#forget();
+    this.voice.leave();
     this.update({ connection: "closed", error });
   }
   #apply(event, inSnapshot) {
     const change = inSnapshot ? void 0 : reduce(this.getState(), event);
     if (change) this.update(change);
+    this.voice.hear(event);
     this.#events.emit(event);
     if (event.type === "key.required") void this.#offerKey();
     if (event.type !== "session.updated" || inSnapshot) return;
@@ -783,12 +914,15 @@ function reasonOf(error) {
 }
 var Failure = class {
   node = el("p", { className: "failure", role: "alert" });
+  show(reason) {
+    this.node.textContent = reason;
+  }
   async during(action) {
     this.node.textContent = "";
     try {
       await action();
     } catch (error) {
-      this.node.textContent = reasonOf(error);
+      this.show(reasonOf(error));
     }
   }
 };
@@ -1320,6 +1454,208 @@ var Composer = class {
   }
 };
 
+// src/microphone.ts
+var RATE = 16e3;
+var WAV_HEADER = 44;
+var DENIED = "The browser may not use the microphone. Allow it for this page, beside the address, and in the system's settings.";
+var BUSY = "The microphone is busy or does not start. Close the program that holds it, and try again.";
+var REFUSALS = {
+  NotAllowedError: DENIED,
+  SecurityError: DENIED,
+  NotFoundError: "The browser finds no microphone. Connect one, and try again.",
+  NotReadableError: BUSY,
+  AbortError: BUSY
+};
+async function openMicrophone(maxSeconds, signal) {
+  if (!navigator.mediaDevices) throw new Error("A browser records only on localhost or over HTTPS. Open the page there.");
+  const stream2 = await navigator.mediaDevices.getUserMedia({ audio: true }).catch((error) => {
+    throw new Error(REFUSALS[error.name] ?? `The microphone did not open: ${reasonOf(error)}`);
+  });
+  const release = () => {
+    for (const track of stream2.getTracks()) track.stop();
+  };
+  if (signal.aborted) release();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", release);
+  const context = new AudioContext();
+  signal.addEventListener("abort", () => context.close());
+  await context.audioWorklet.addModule("/static/capture.js");
+  const gatherer = new AudioWorkletNode(context, "capture", {
+    numberOfOutputs: 0,
+    channelCount: 1,
+    channelCountMode: "explicit",
+    processorOptions: { rate: RATE, maxSeconds }
+  });
+  const answer = () => new Promise((resolve) => {
+    gatherer.port.onmessage = ({ data }) => resolve(data);
+    signal.addEventListener("abort", () => resolve(void 0));
+  });
+  const withinRate = new BiquadFilterNode(context, { type: "lowpass", frequency: Math.min(RATE, context.sampleRate) * 0.45 });
+  context.createMediaStreamSource(stream2).connect(withinRate).connect(gatherer);
+  await answer();
+  return {
+    async finish() {
+      gatherer.port.postMessage("finish");
+      release();
+      return base64(wav(await answer() ?? new ArrayBuffer(0)));
+    }
+  };
+}
+function wav(samples) {
+  const file = new Uint8Array(WAV_HEADER + samples.byteLength);
+  const view = new DataView(file.buffer);
+  file.set(new TextEncoder().encode("RIFF....WAVEfmt ....................data"));
+  view.setUint32(4, file.length - 8, true);
+  view.setUint32(16, 16, true);
+  view.setUint16(20, 1, true);
+  view.setUint16(22, 1, true);
+  view.setUint32(24, RATE, true);
+  view.setUint32(28, RATE * 2, true);
+  view.setUint16(32, 2, true);
+  view.setUint16(34, 16, true);
+  view.setUint32(40, samples.byteLength, true);
+  file.set(new Uint8Array(samples), WAV_HEADER);
+  return file;
+}
+function base64(bytes) {
+  if (bytes.toBase64) return bytes.toBase64();
+  let text = "";
+  for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return btoa(text);
+}
+
+// src/talk.ts
+var HOLD_MS = 400;
+var Talk = class {
+  button = el("button", { type: "button", className: "talk", ariaLabel: "Microphone: talk" }, "Talk");
+  #status = el("span", { role: "status", ariaLive: "polite" });
+  /** Outside the live region, which would read out every second. */
+  #clock = el("span", { className: "clock" });
+  #cancel = button("Discard", () => this.#act(() => this.#session.voice.cancel()));
+  #retry = button("Retry", () => this.#act(() => this.#session.voice.retry()));
+  #hush = button("Stop speaking", () => this.#act(() => this.#session.interrupt()));
+  #speak = el("input", { type: "checkbox", role: "switch" });
+  node = el(
+    "div",
+    { className: "voice" },
+    el("p", {}, this.#status, this.#clock),
+    this.#retry,
+    this.#cancel,
+    this.#hush,
+    el("label", {}, this.#speak, "Speak replies")
+  );
+  #session;
+  #composer;
+  #key = "";
+  /** What began the recording and is still down. */
+  #held;
+  #tick;
+  constructor(session, composer) {
+    this.#session = session;
+    this.#composer = composer;
+    this.button.onpointerdown = (event) => {
+      if (event.button) return;
+      this.button.setPointerCapture(event.pointerId);
+      this.#press("pointer");
+    };
+    this.button.onlostpointercapture = () => this.#release("pointer");
+    this.button.onmousedown = (event) => event.preventDefault();
+    this.button.oncontextmenu = (event) => event.preventDefault();
+    this.button.onclick = ({ detail }) => detail || this.#toggle();
+    this.#speak.onchange = () => this.#act(() => session.call("voice.toggle", { action: "tts" })).then(() => this.show());
+    session.on("voice.transcript", ({ payload }) => this.#insert(payload.text));
+    session.voice.onFailure(({ message }) => composer.failure.show(visible(message)));
+    session.voice.recordKey().then(
+      (key) => {
+        this.#key = key;
+        this.show();
+      },
+      () => {
+      }
+      // The page shows a disconnect.
+    );
+  }
+  /** Says whether the key was for voice. */
+  keyDown(event) {
+    const { info, recording, voice, running } = this.#session.getState();
+    if (info.voice !== "off" && this.#isRecordKey(event)) {
+      if (!event.repeat) this.#press("key");
+    } else if (event.key !== "Escape" || event.isComposing) return false;
+    else if (recording || voice.state === "transcribing") this.#cancel.click();
+    else if (voice.speaking && !running) this.#hush.click();
+    else return false;
+    return true;
+  }
+  /** Letting go of either part of the record key ends a hold, and so does leaving the window, which hides the release. */
+  keyUp() {
+    this.#release("key");
+  }
+  show() {
+    const state = this.#session.getState();
+    const { info, recording, voice } = state;
+    const listening = recording?.phase === "listening";
+    const focused = this.node.contains(document.activeElement) ? document.activeElement : void 0;
+    this.button.ariaPressed = String(Boolean(recording));
+    this.node.classList.toggle("off", info.voice === "off" && !voice.speaking && !voice.kept);
+    this.node.classList.toggle("listening", listening);
+    this.#retry.hidden = !voice.kept || voice.state !== "idle" || Boolean(recording);
+    this.#cancel.hidden = !recording && voice.state !== "transcribing" && Boolean(this.#retry.hidden);
+    this.#hush.hidden = !voice.speaking;
+    this.#speak.checked = info.voice === "all";
+    if (focused instanceof HTMLElement && focused.hidden) this.#composer.input.focus();
+    const key = this.#key.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+    const text = statusOf(state, key);
+    if (text !== this.#status.textContent) this.#status.textContent = text;
+    const elapsed = listening ? Date.now() - recording.since : 0;
+    this.#clock.textContent = listening ? ` ${Math.floor(elapsed / 1e3)} s` : "";
+    clearTimeout(this.#tick);
+    if (listening) this.#tick = setTimeout(() => this.show(), 1e3 - elapsed % 1e3);
+  }
+  #isRecordKey({ key, code, ctrlKey, altKey, metaKey, shiftKey }) {
+    if (ctrlKey === altKey || metaKey || shiftKey) return false;
+    const letter = /^[a-z]$/i.test(key) ? key : code.replace(/^Key/, "");
+    return `${ctrlKey ? "ctrl" : "alt"}+${letter.toLowerCase()}` === this.#key;
+  }
+  #press(by) {
+    this.#held = this.#session.getState().recording ? void 0 : { by, since: performance.now() };
+    this.#toggle();
+  }
+  #release(by) {
+    if (this.#held?.by !== by) return;
+    const long = performance.now() - this.#held.since >= HOLD_MS;
+    this.#held = void 0;
+    if (long && this.#session.getState().recording) this.#toggle();
+  }
+  #toggle() {
+    const { voice } = this.#session;
+    const { info, recording } = this.#session.getState();
+    void this.#act(async () => {
+      if (recording) return voice.stop();
+      if (info.voice === "off") await this.#session.call("voice.toggle", { action: "on" });
+      await voice.start(openMicrophone);
+    });
+  }
+  /** The focus follows, so that the Enter that is meant to send these words cannot press a card's button. */
+  #insert(text) {
+    const { input } = this.#composer;
+    const at = input.selectionEnd;
+    input.setRangeText(dictation(text, input.value.slice(0, at), input.value.slice(at)), at, at, "end");
+    input.focus();
+  }
+  #act(action) {
+    return this.#composer.failure.during(action);
+  }
+};
+function statusOf({ recording, voice, info }, key) {
+  if (recording?.phase === "starting") return "Opening the microphone\u2026";
+  if (recording?.phase === "listening") return "Recording";
+  if (recording || voice.state === "transcribing") return "Transcribing\u2026";
+  if (voice.state === "listening") return "Another client is recording.";
+  if (voice.speaking) return "Speaking\u2026";
+  if (voice.kept) return "Recording kept.";
+  return info.voice === "off" ? "" : `Hold or tap Talk${key && ` or ${key}`}.`;
+}
+
 // src/timeline.ts
 var MAX_DIFF_CHARS = 2e5;
 var Timeline = class {
@@ -1570,6 +1906,7 @@ var Chat = class {
   session;
   composer;
   cards;
+  talk;
   #transcript = new Transcript();
   #timeline;
   #title = el("h1");
@@ -1581,6 +1918,9 @@ var Chat = class {
   constructor(client, session, menu) {
     this.session = session;
     this.composer = new Composer(client, { send: (text) => this.#send(text), stop: () => session.interrupt() });
+    this.talk = new Talk(session, this.composer);
+    this.composer.input.after(this.talk.button);
+    this.composer.node.append(this.talk.node);
     this.cards = new Cards(session, () => this.composer.input.focus());
     this.#timeline = new Timeline(session);
     for (const [value, label] of Object.entries(MODES)) this.#mode.append(el("option", { value }, label));
@@ -1632,6 +1972,7 @@ var Chat = class {
     if (changed("requests")) this.cards.show();
     if (changed("info", "usage", "requests")) this.#showHeader(state);
     if (changed("queue", "lost")) this.#showWaiting(state);
+    if (changed("voice", "recording", "info")) this.talk.show();
     if (changed("running")) this.composer.running = state.running;
     if (changed("running", "generating", "requests", "connection", "error", "info")) {
       const text = activityOf(state);
@@ -1776,6 +2117,8 @@ var App = class {
     document.body.replaceChildren(this.#sessions.node, shade, this.#main);
     this.#sessions.node.onkeydown = ({ key }) => key === "Escape" ? this.#showList(false) : void 0;
     addEventListener("keydown", (event) => this.#press(event));
+    addEventListener("keydown", (event) => this.#offerToVoice(event), { capture: true });
+    for (const type of ["keyup", "blur"]) addEventListener(type, () => this.#chat?.talk.keyUp());
     addEventListener("focus", () => this.#sessions.refresh());
     addEventListener("pagehide", () => this.#keepDraft());
     client.subscribe(() => this.#sessions.refresh());
@@ -1793,6 +2136,11 @@ var App = class {
     if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     this.#showList(true);
+  }
+  #offerToVoice(event) {
+    if (!this.#chat?.talk.keyDown(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
   }
   #showList(shown) {
     document.body.classList.toggle("listing", shown || !this.#chat);

@@ -72,7 +72,8 @@ export class Feed {
 
   async #catchUp(): Promise<void> {
     const link = this.#link;
-    const held: HostEvent[] = [];
+    // No replay has these.
+    const held = this.#held?.filter(({ seq, type }) => seq === undefined && type.startsWith("voice.")) ?? [];
     const overtaken = () => this.#held !== held;
     this.#held = held;
     clearTimeout(this.#retry);

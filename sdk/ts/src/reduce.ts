@@ -43,6 +43,8 @@ export function reduce(state: SessionState, { type, payload, execution_generatio
     case "approval.settled":
     case "clarify.settled":
       return { requests: state.requests.filter(({ prompt_id }) => prompt_id !== payload.prompt_id) };
+    case "voice.status":
+      return { voice: payload };
     case "session.title":
       return { info: { ...state.info, title: payload.title } };
     case "session.info": {
@@ -64,7 +66,20 @@ export function fromSnapshot(snapshot: Snapshot): Omit<SessionState, "connection
   if (snapshot.running && !asking) live.push(...unanswered.slice(0, 1));
   if (snapshot.partial) live.push({ ...newReply(), text: snapshot.partial });
   const { info, running, revision, usage, pending, prompts: requests, execution_generation: generation } = snapshot;
-  return { messages, live, generating: undefined, requests, info, running, revision, usage, generation, ...inputs(pending) };
+  const voice = snapshot.voice_state;
+  return {
+    messages,
+    live,
+    generating: undefined,
+    requests,
+    info,
+    voice,
+    running,
+    revision,
+    usage,
+    generation,
+    ...inputs(pending),
+  };
 }
 
 function readMessages(rows: Message[]): { messages: Entry[]; unanswered: CallEntry[] } {

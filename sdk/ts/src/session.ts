@@ -6,6 +6,7 @@ import { fromSnapshot, reduce } from "./reduce.js";
 import type { SessionState } from "./state.js";
 import { Listeners, Store } from "./store.js";
 import { declare, type Tool } from "./tools.js";
+import { Voice } from "./voice.js";
 import type { Handle, Prompt, Receipt, Resolution, RespondParams, Snapshot, SubmitParams } from "./wire.js";
 
 /** What the app gives a session now, and again after every reconnect. */
@@ -24,6 +25,7 @@ const DRAINING_RETRY_MS = 250;
 /** One session's state and actions. It outlives disconnects and restarts of the host. */
 export class Session extends Store<SessionState> {
   readonly id: string;
+  readonly voice: Voice = new Voice(this, (recording) => this.update({ recording }));
   /** @internal */
   options: SessionOptions;
 
@@ -43,8 +45,11 @@ export class Session extends Store<SessionState> {
     this.#feed = new Feed(link, snapshot, {
       resumeParams: () => ({ session_id: this.id, tools: declare(this.options.tools), client_env: this.options.client_env }),
       event: (event, inSnapshot) => this.#apply(event, inSnapshot),
-      snapshot: (next, reason) =>
-        this.update({ ...fromSnapshot(next), snapshot: { count: this.getState().snapshot.count + 1, reason } }),
+      snapshot: (next, reason) => {
+        this.update({ ...fromSnapshot(next), snapshot: { count: this.getState().snapshot.count + 1, reason } });
+        // The event that ended a recording may be among those that were lost.
+        this.voice.hear({ type: "voice.status", payload: next.voice_state });
+      },
       caughtUp: () => {
         this.update({ connection: "connected", error: undefined });
         void this.#offerKey();
@@ -159,7 +164,9 @@ export class Session extends Store<SessionState> {
     if (this.getState().connection === "closed") return;
     this.#link = link;
     this.#feed.use(link);
-    if (!link) this.update({ connection: "reconnecting", error });
+    if (link) return;
+    this.voice.leave(error);
+    this.update({ connection: "reconnecting", error });
   }
 
   /** @internal */
@@ -168,12 +175,14 @@ export class Session extends Store<SessionState> {
     this.#link = undefined;
     this.#feed.use(undefined);
     this.#forget();
+    this.voice.leave();
     this.update({ connection: "closed", error });
   }
 
   #apply(event: HostEvent, inSnapshot: boolean): void {
     const change = inSnapshot ? undefined : reduce(this.getState(), event);
     if (change) this.update(change);
+    this.voice.hear(event);
     this.#events.emit(event);
     if (event.type === "key.required") void this.#offerKey();
     if (event.type !== "session.updated" || inSnapshot) return;

@@ -5,4 +5,5 @@ export type { Session, SessionOptions, SubmitOptions } from "./session.js";
 export type * from "./state.js";
 export type { ConnectionState } from "./store.js";
 export { type Tool, type ToolContext, WithImages } from "./tools.js";
+export { type Capture, dictation, type Microphone, type Voice } from "./voice.js";
 export type * as wire from "./wire.js";

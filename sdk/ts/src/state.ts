@@ -1,5 +1,5 @@
 import type { ConnectionState } from "./store.js";
-import type { Info, Pending, Prompt, Status, Usage } from "./wire.js";
+import type { Info, Pending, Prompt, Status, Usage, VoiceState } from "./wire.js";
 
 export interface UserEntry {
   kind: "user";
@@ -55,6 +55,13 @@ export type Entry = UserEntry | AssistantEntry | CallEntry | NoticeEntry;
 /** With `restarted` and `events_lost`, some raw events were never delivered. */
 export type SnapshotReason = "opened" | "changed" | "restarted" | "events_lost";
 
+/** A recording that this client has asked for. */
+export interface OwnRecording {
+  phase: "starting" | "listening" | "stopping";
+  /** When sound began to flow, as from Date.now(). */
+  since: number;
+}
+
 /** Each key keeps its identity until its own content changes. */
 export interface SessionState extends ConnectionState {
   /** What has settled. It only grows, until `snapshot` changes. */
@@ -73,6 +80,9 @@ export interface SessionState extends ConnectionState {
   /** As of the latest snapshot or end of a turn. */
   usage?: Usage;
   info: Info;
+  /** What the session's microphone and speech are doing, for whichever client. */
+  voice: VoiceState;
+  recording?: OwnRecording;
   /** For session.mutate. */
   revision: number;
   generation: number;

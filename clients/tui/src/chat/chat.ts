@@ -13,6 +13,7 @@ import { Completion } from "./completion.js";
 import type { Dialog } from "./dialog.js";
 import { Picker } from "./picker.js";
 import { Requests } from "./requests.js";
+import { Talk } from "./talk.js";
 import { Transcript } from "./transcript.js";
 
 const GO_ON = "sidecar crashed during the last turn. Check what was done, and go on from there.";
@@ -29,7 +30,7 @@ export interface Screen {
 export class Chat {
   readonly editor = new Editor();
   readonly completion = new Completion(this.editor);
-  open?: { session: Session; transcript: Transcript; requests: Requests };
+  open?: { session: Session; transcript: Transcript; requests: Requests; talk: Talk };
   dialog?: Dialog;
   /** What is being done to reach a host. */
   step = "connecting";
@@ -137,7 +138,8 @@ export class Chat {
 
   #adopt(session: Session): void {
     const previous = this.open?.session;
-    this.open = { session, transcript: new Transcript(this.terminal), requests: new Requests(this, session) };
+    const transcript = new Transcript(this.terminal);
+    this.open = { session, transcript, requests: new Requests(this, session), talk: new Talk(this, session) };
     previous?.close();
     this.cutShort = false;
     this.turnStart = Date.now();

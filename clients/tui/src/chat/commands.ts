@@ -16,10 +16,11 @@ const PREVIEWED_DIFF = 40;
 
 const KEYS = `Enter          Send; during a turn, queue
 Tab            Complete; during a turn, steer it
-Esc            Interrupt the turn
+Esc            Interrupt the turn, a recording or speech
 Shift-Tab      Change the approval mode
 Ctrl-J         New line; also Alt-Enter, or \\ and Enter
 Up, Down       History; Up takes a queued input back
+Ctrl-B         After /voice on: record, and stop (voice.record_key)
 Ctrl-G         Write the prompt in $EDITOR
 Ctrl-O         Show all of the latest call's result
 Ctrl-R         Pick a session

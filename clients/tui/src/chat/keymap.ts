@@ -8,7 +8,7 @@ import { STEPS } from "./dialog.js";
 /** yolo is left out: passing through it during a turn would let calls run unasked. */
 const NEXT_MODE = { risk: "ask", ask: "read-only", "read-only": "risk", yolo: "risk" };
 
-/** Gives each key to a dialog, a card, the completions or the prompt, in that order. */
+/** Gives each key to a dialog, voice, a card, the completions or the prompt, in that order. */
 export function keymap(chat: Chat): (key: Key) => void {
   const { editor, completion } = chat;
   const history = new History();
@@ -78,7 +78,7 @@ export function keymap(chat: Chat): (key: Key) => void {
     const { before } = editor;
     if (chat.dialog && (key.name === "escape" || key.name === "ctrl-c")) chat.dialog = undefined;
     else if (chat.dialog) chat.dialog.press(key);
-    else if (!chat.open?.requests.press(key) && !completion.press(key)) void pressAtPrompt(key);
+    else if (!chat.open?.talk.press(key) && !chat.open?.requests.press(key) && !completion.press(key)) void pressAtPrompt(key);
     if (editor.before !== before) {
       if (key.name !== "text") completion.clear();
       // A list over a recalled line would take the arrows that walk the history.

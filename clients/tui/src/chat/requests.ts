@@ -10,6 +10,7 @@ import type { Chat } from "./chat.js";
 import { around, cycle, STEPS } from "./dialog.js";
 
 const PAUSE_MS = 600;
+const AWAY = "Your typing goes to the prompt; Tab comes here";
 
 interface Option {
   key: string;
@@ -55,7 +56,7 @@ export class Requests {
     if (kept < 0) this.#show(0);
     else this.#at = kept;
     if (hasNew && !known.size) this.#chat.terminal.notify("needs your answer");
-    if (!open.length || (hasNew && !this.#message)) this.#leave();
+    if (!open.length || (hasNew && !this.#message)) this.leave();
   }
 
   /** Says whether the key was for the card. */
@@ -64,7 +65,7 @@ export class Requests {
     if (!card) return false;
     if (this.focused) return this.#pressFocused(key, card);
     if (key.name !== "tab" || this.#pause || this.#chat.completion.items.length) {
-      this.#leave();
+      this.leave();
       return false;
     }
     this.focused = true;
@@ -101,7 +102,8 @@ export class Requests {
   #menu(card: wire.Prompt, width: number, compact: boolean): string[] {
     if (this.#message) {
       const label = card.kind === "clarify" ? "Answer: " : "Deny, and say: ";
-      return ["", ...hang(label, this.#message.rows(width - label.length, 4, true)), dim("Enter sends · Esc goes back")];
+      const hint = this.focused ? "Enter sends · Esc goes back" : AWAY;
+      return ["", ...hang(label, this.#message.rows(width - label.length, 4, this.focused)), dim(clip(hint, width))];
     }
     const rows = this.#options(card).map(({ key, label }, at) => {
       const chosen = this.focused && at === this.#selected;
@@ -111,7 +113,7 @@ export class Requests {
     const hint = this.focused
       ? `Choose, then Enter${this.#open.length > 1 ? " · ←→ other cards" : ""} · Esc interrupts`
       : this.#chat.editor.text
-        ? "Your typing goes to the prompt; Tab comes here"
+        ? AWAY
         : "…";
     return [...(compact ? flow(rows.flat(), " ", width) : ["", ...rows.flat()]), dim(clip(hint, width))];
   }
@@ -184,7 +186,7 @@ export class Requests {
     else if (name === "backspace") this.#selected = -1;
     else if (name === "text" || name === "paste") {
       this.#chat.editor.press({ name: "paste", text: letter });
-      this.#leave();
+      this.leave();
       return false;
     } else return false;
     return true;
@@ -194,7 +196,7 @@ export class Requests {
     // Words written for a card that has gone are not lost, and do not answer the next.
     if (this.#message?.text) {
       this.#chat.editor.press({ name: "paste", text: this.#message.text });
-      this.#leave();
+      this.leave();
     }
     this.#at = at;
     this.#selected = -1;
@@ -202,7 +204,8 @@ export class Requests {
     this.#message = undefined;
   }
 
-  #leave(): void {
+  /** Gives the keyboard to the prompt. */
+  leave(): void {
     this.focused = false;
     this.#selected = -1;
     this.#letter = "";

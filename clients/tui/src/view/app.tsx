@@ -3,7 +3,7 @@ import { memo } from "react";
 import type { Chat } from "../chat/chat.js";
 import { clip, hang, tail } from "../text/layout.js";
 import { colorful, cyan, dim, inverse } from "../text/style.js";
-import { activityLines, statusLines } from "./status.js";
+import { activityLines, statusLines, voiceLines } from "./status.js";
 
 const FRAME = 4;
 
@@ -34,12 +34,14 @@ export function layOut(chat: Chat): Layout {
   const prompt = take(dialog || open?.requests.card ? framed.slice(1, -1) : framed);
   const offers = panelFocused ? [] : chat.completion.lines(width, Math.min(8, height >> 2));
   const footer = take([...offers, ...statusLines(state, chat.step, width)]);
+  // Taken before a card, so that an open microphone is never out of sight.
+  const voice = take(state && open ? voiceLines(state, open.talk.label, width) : []);
   room -= 2;
   const panel = take((dialog ?? open?.requests)?.lines(width - FRAME, room) ?? []);
   if (!panel.length) room += 2;
   const activity = take(state ? activityLines(chat, state, width) : []);
   const live = state && open ? open.transcript.live(state, width, room) : [];
-  return { width, live: [...live, "", ...activity], panel, panelFocused, prompt, footer };
+  return { width, live: [...live, "", ...activity, ...voice], panel, panelFocused, prompt, footer };
 }
 
 export function heightOf({ live, panel, prompt, footer }: Layout): number {
@@ -56,7 +58,9 @@ function promptLines(chat: Chat, width: number, height: number, focused: boolean
 
 function placeholder(chat: Chat): string {
   if (chat.cutShort) return "Enter has the model go on from there";
-  if (!chat.open?.session.getState().running) return "Ask, or type !command, @file, /help or /keys";
+  const state = chat.open?.session.getState();
+  if (state && !state.running && state.info.voice !== "off") return `Ask, or talk with ${chat.open?.talk.label}`;
+  if (!state?.running) return "Ask, or type !command, @file, /help or /keys";
   if (chat.busy === "queue") return "Enter queues the next input, Tab steers this turn";
   return `Enter ${chat.busy === "interrupt" ? "cuts this reply short and steers" : "steers this turn"}, Tab queues the next`;
 }

@@ -65,6 +65,6 @@ export class InkScreen implements Screen {
     this.#drawnAt = performance.now();
     clearTimeout(this.#spin);
     const state = chat.open?.session.getState();
-    if (state?.running && !state.requests.length) this.#spin = setTimeout(this.changed, SPIN_MS);
+    if (state?.recording || (state?.running && !state.requests.length)) this.#spin = setTimeout(this.changed, SPIN_MS);
   }
 }

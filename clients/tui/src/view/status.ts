@@ -6,6 +6,7 @@ import { cyan, dim, green, type Paint, red, yellow } from "../text/style.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPIN_MS = 125;
+const VOICE_MODES = { off: "", voice_only: "voice on", all: "voice on, replies spoken" };
 
 /** Takes a second line rather than leave anything out. */
 export function statusLines(state: SessionState | undefined, step: string, width: number): string[] {
@@ -23,12 +24,27 @@ export function statusLines(state: SessionState | undefined, step: string, width
     [folder.length > 30 ? `…${[...folder].slice(-29).join("")}` : folder, dim],
     [`context ${context}`, (usage?.context_percent ?? 0) >= 70 ? yellow : dim],
     [`mode ${info.approval_mode}`, info.approval_mode === "yolo" ? red : cyan],
+    [VOICE_MODES[info.voice], cyan],
     [`sandbox ${sandbox}`, sandbox === "none" ? yellow : dim],
     [connection, connection === "connected" ? green : red],
   ];
   if (error) parts.push([oneLine(error), red]);
-  const painted = parts.map(([text, paint]) => paint(clip(text, width - 1)));
+  const painted = parts.filter(([text]) => text).map(([text, paint]) => paint(clip(text, width - 1)));
   return hang(" ", flow(painted, dim(" · "), width - 1));
+}
+
+/** What the microphone or the speaker is doing, and which key ends it. */
+export function voiceLines({ recording, voice, running, connection }: SessionState, key: string, width: number): string[] {
+  const line = (paint: Paint, what: string, ...keys: string[]) => flow([paint(what), ...keys.map(dim)], dim(" · "), width);
+  if (connection !== "connected") return [];
+  if (recording?.phase === "starting") return line(yellow, "○ Opening the microphone", "Esc cancels");
+  if (recording?.phase === "listening") {
+    return line(red, `● Recording ${Math.floor((Date.now() - recording.since) / 1000)}s`, `${key} stops`, "Esc cancels");
+  }
+  if (recording || voice.state === "transcribing") return line(cyan, "◌ Transcribing", "Esc cancels");
+  if (voice.state === "listening") return line(red, "● Another client is recording");
+  if (voice.speaking) return line(cyan, "♪ Speaking", running ? "Esc interrupts" : "Esc stops it");
+  return voice.kept ? line(yellow, "The recording is kept", "/voice retry transcribes it") : [];
 }
 
 /** What the turn is doing, and what waits behind it. */

@@ -61,8 +61,11 @@ func awaitPrompt(t *testing.T, tab *Tab) (text string) {
 func pageDictation(t *testing.T, tab *Tab) {
 	host, _ := joinListening(t, tab, WhisperSettings(t))
 	tab.Do("permit", "microphone")
+	const buttonTop = `document.querySelector(".talk").getBoundingClientRect().top`
+	top := tab.Do("eval", buttonTop)
 	tab.Do("hold", "Microphone")
 	awaitRecorded(t, tab, 3)
+	Equal(t, "where the button is", tab.Do("eval", buttonTop), top)
 	tab.Do("letGo")
 	Equal(t, "the prompt", Words(awaitPrompt(t, tab)), Words(Sentence))
 	Equal(t, "the microphone", tab.Do("eval", trackStates), "ended")
@@ -79,7 +82,8 @@ func pageVoiceBesideCard(t *testing.T, tab *Tab) {
 	tab.Sees(".voice", "Ctrl+B")
 	tab.Send("tidy")
 	tab.Sees(".card", "rm -rf old")
-	tab.Do("eval", `document.querySelector(".card button").focus()`)
+	tab.Do("press", "Shift+Tab")
+	tab.Sees(".card:focus-within", "rm -rf old")
 	tab.Do("keyDown", "Control")
 	tab.Do("keyDown", "b")
 	awaitRecorded(t, tab, 1)

@@ -37,6 +37,7 @@ export class Chat {
     this.composer = new Composer(client, { send: (text) => this.#send(text), stop: () => session.interrupt() });
     this.talk = new Talk(session, this.composer);
     this.composer.input.after(this.talk.button);
+    // After the field, so that Shift+Tab still leads from the prompt to the cards.
     this.composer.node.append(this.talk.node);
     this.cards = new Cards(session, () => this.composer.input.focus());
     this.#timeline = new Timeline(session);

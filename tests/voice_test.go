@@ -81,7 +81,9 @@ func TestVoiceModeIsPerSessionAndSurvivesARestart(t *testing.T) {
 	Equal(t, "start without a session", errorCode(h.Connect(), "voice.record", nil), 4015)
 	Equal(t, "stop while off", record(s, "stop").Status, "stopped")
 
-	Equal(t, "type", Do(s.Client, wire.SlashExec, wire.SlashParams{SessionRef: s.SessionRef, Command: "voice on"}).Type, "exec")
+	on := Do(s.Client, wire.SlashExec, wire.SlashParams{SessionRef: s.SessionRef, Command: "voice on"})
+	Equal(t, "type", on.Type, "exec")
+	Contains(t, on.Output, "voice.recognition")
 	Equal(t, "after on", mode(s), "voice_only")
 	Equal(t, "the other session", mode(other), "off")
 	Equal(t, "start without a recognizer", errorCode(s.Client, "voice.record", nil), 5025)
@@ -175,7 +177,8 @@ func TestAFailedRecognitionKeepsTheRecording(t *testing.T) {
 	Equal(t, "stored recordings", storedAudio(h.World), 1)
 
 	h.Signal(syscall.SIGKILL)
-	s = h.Serve().Resume(s.SessionID)
+	h = h.Serve()
+	s = h.Resume(s.SessionID)
 	Equal(t, "kept", s.Snapshot.VoiceState.Kept, true)
 	server.Handle(nil)
 	s.Slash("voice retry")
@@ -183,6 +186,13 @@ func TestAFailedRecognitionKeepsTheRecording(t *testing.T) {
 	requests := server.Requests()
 	Equal(t, "the audio is the same", string(requests[1].File) == string(requests[0].File), true)
 	Equal(t, "stored recordings", storedAudio(h.World), 0)
+
+	watcher, left := h.Resume(s.SessionID), make(chan struct{})
+	server.Handle(func(http.ResponseWriter, *http.Request, AudioRequest) bool { <-left; return false })
+	upload(s, WAV(Tone(1)))
+	Do(s.Client, wire.SessionDetach, wire.DetachParams{SessionRef: s.SessionRef, SubscriptionID: s.Snapshot.SubscriptionID})
+	close(left)
+	awaitVoice(watcher, wire.VoiceState{State: wire.VoiceIdle, Kept: true})
 }
 
 func TestRepliesAreSpokenWhileTheyStream(t *testing.T) {
@@ -242,6 +252,13 @@ func TestCaptureAndPlaybackStopAtOnce(t *testing.T) {
 			h.AwaitProcesses(program, 0)
 		}
 	}
+	s := voiceSession(h, "all")
+	h.Model.Script(Stall("One. Two. ", nil, nil))
+	s.Submit("go")
+	h.AwaitProcesses(Need(t, "paplay"), 1)
+	Do(s.Client, wire.VoiceHush, wire.VoiceSession{})
+	h.AwaitProcesses(Need(t, "paplay"), 0)
+	Equal(t, "the turn goes on after a hush", s.Now().Running, true)
 	Eventually(t, "the audio is deleted", func() bool { return storedAudio(h.World) == 0 })
 
 	record(voiceSession(h, "voice_only"), "start")

@@ -67,6 +67,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		bind(wire.VoiceRecord, (*request).record),
 		bind(wire.VoiceToggle, (*request).toggleVoice),
 		bind(wire.VoiceTTS, (*request).speak),
+		bind(wire.VoiceHush, (*request).hush),
 
 		onSession(wire.RollbackList, (*Session).ListCheckpoints),
 		onSession(wire.RollbackCreate, (*Session).CreateCheckpoint),

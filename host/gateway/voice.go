@@ -44,3 +44,11 @@ func (r *request) speak(p wire.SpeakParams) (wire.Speaking, error) {
 	}
 	return s.Speak(p, r.out)
 }
+
+func (r *request) hush(p wire.VoiceSession) (wire.OK, error) {
+	s, err := r.voiceSession(p)
+	if err == nil {
+		s.Hush()
+	}
+	return wire.OK{OK: true}, err
+}

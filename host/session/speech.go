@@ -68,6 +68,13 @@ func (s *Session) speakReply(text string, ends bool) {
 	}
 }
 
+// Hush serves voice.hush.
+func (s *Session) Hush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cutVoice(false, true)
+}
+
 // moveOnFromSpeech stops the reading of a finished reply, which the user is answering.
 func (s *Session) moveOnFromSpeech() {
 	s.mu.Lock()

@@ -33,6 +33,9 @@ func (s *Session) transcribe(r *recording) {
 	if r.life.Err() != nil {
 		return
 	}
+	if outcome.Failure == nil && !s.Watches(r.owner) {
+		outcome.Failure = &wire.VoiceFailure{Reason: wire.RecognitionFailed, Text: "the client left the session before the text came"}
+	}
 	event, failure := wire.Notification[any]{Type: wire.VoiceTranscript.Type, Payload: wire.Text{Text: outcome.Text}}, outcome.Failure
 	if failure != nil {
 		event = wire.Notification[any]{Type: wire.VoiceError.Type, Payload: failure}

@@ -72,6 +72,9 @@ func (s *Session) cutVoice(recording, speech bool) {
 // stopUnwatchedVoice ends a recording whose owner has left, and speech that no viewer is left for. It needs mu.
 func (s *Session) stopUnwatchedVoice() {
 	r := s.voice.recording
+	if r != nil && r.state == wire.VoiceTranscribing {
+		r = nil // transcribe keeps it
+	}
 	s.cutVoice(r != nil && s.stream.find(r.owner) == nil, s.voice.speech != nil && len(s.stream.subscriptions) == 0)
 }
 

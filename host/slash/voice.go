@@ -17,6 +17,11 @@ func voice(c Context, arg string) (wire.CommandResult, error) {
 		return wire.CommandResult{}, wire.Invalid("command", "use /voice on, off, tts, status or retry")
 	}
 	now, err := c.Session.ToggleVoice(wire.ToggleParams{Action: arg})
+	if err == nil && now.Enabled && now.Details == "" {
+		if status, _ := c.Session.ToggleVoice(wire.ToggleParams{}); !*status.Available {
+			now.Details = status.Details
+		}
+	}
 	mode := "Voice is off. /voice on switches it on."
 	if now.TTS {
 		mode = "Voice is on: " + now.RecordKey + " records, and replies are spoken."

@@ -4,6 +4,7 @@ var (
 	VoiceRecord = method[RecordParams, Recording]("voice.record", "Starts or ends a recording. Its text comes as voice.transcript, or its failure as voice.error.")
 	VoiceToggle = method[ToggleParams, VoiceSettings]("voice.toggle", "Switches a session's voice mode, or says what works.")
 	VoiceTTS    = method[SpeakParams, Speaking]("voice.tts", "Speaks a text as prose on the host's machine, in place of what is being spoken.")
+	VoiceHush   = method[VoiceSession, OK]("voice.hush", "Stops the speech, for the rest of the turn too. The turn goes on.")
 
 	VoiceStatus      = event[VoiceState]("voice.status", "A recording or playback has begun or ended.")
 	VoiceTranscript  = event[Text]("voice.transcript", "What was said. It goes only to the connection that recorded it, without a seq, and is not submitted.")

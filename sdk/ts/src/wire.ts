@@ -101,6 +101,8 @@ export interface Methods {
   "subagent.list": { params: SessionRef; result: Subagents };
   /** Runs one tool as a turn of its own, through the same queue and gate, with no model. Needs a subscription. */
   "tool.call": { params: CallParams; result: Receipt };
+  /** Stops the speech, for the rest of the turn too. The turn goes on. */
+  "voice.hush": { params: VoiceSession; result: OK };
   /** Starts or ends a recording. Its text comes as voice.transcript, or its failure as voice.error. */
   "voice.record": { params: RecordParams; result: Recording };
   /** Switches a session's voice mode, or says what works. */
@@ -1318,6 +1320,11 @@ export interface VoiceFailure {
   reason: string;
   /** The cause and the mend. */
   text: string;
+}
+
+export interface VoiceSession {
+  /** By default, the session that this connection created or resumed last. */
+  session_id?: string;
 }
 
 export interface VoiceSettings {

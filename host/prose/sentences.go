@@ -108,14 +108,22 @@ var unspoken = sync.OnceValue(func() *regexp.Regexp {
 		image   = `!\[[^\]]*\]\([^)]*\)?`
 		target  = `\]\([^()]*(?:\([^()]*\)[^()]*)*\)?`
 		tag     = `</?[a-zA-Z][^<>]*>`
-		address = `\(?(?:[a-zA-Z][a-zA-Z0-9+.-]*://|www\.|\b[a-z0-9.-]+\.(?:com|org|net|io|dev)/)[!-~]*[\w/=#)-]`
-		box     = `\[[ xX]\]|\[\^\w+\]`
+		domain  = `[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}`
+		local   = `(?:localhost|\d{1,3}(?:\.\d{1,3}){3})`
+		letters = `\p{Latin}\p{Greek}\p{Cyrillic}` // not of scripts that may follow an address without a space
+		origin  = `[a-zA-Z][a-zA-Z0-9+.-]*://|www\.|\bgit@|\b` + domain + `(?::\d+)?/|\b` + local + `(?:/|:\d)`
+		address = `(?:\[[^\]]+\]: )?\(?(?:` + origin + `)(?:[!-~` + letters + `]*[\w/=#)` + letters + `-])?`
+		box     = `\[[ xX]\]|\[\^\w+\]|\]\[[^\]]*\]|\[![A-Z]+\]`
 	)
 	return regexp.MustCompile(strings.Join([]string{image, target, tag, address, box}, "|"))
 })
 
+// Without its sign, 2^10 would be said as 210.
+var signBetweenDigits = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[*~^]+(\d)`) })
+
 // spoken strips what is only meant for the eye.
 func spoken(markdown string) string {
+	markdown = signBetweenDigits().ReplaceAllString(markdown, " $1")
 	plain := strings.Map(func(c rune) rune {
 		switch {
 		case c == '_', unicode.IsControl(c):
@@ -128,7 +136,7 @@ func spoken(markdown string) string {
 	words := slices.DeleteFunc(strings.Fields(plain), func(word string) bool {
 		return len(word) > longWord && len(word) == utf8.RuneCountInString(word)
 	})
-	return strings.TrimSpace(strings.NewReplacer(" . ", ". ", " , ", ", ").Replace(strings.Join(words, " ") + " "))
+	return strings.TrimSpace(strings.NewReplacer(" . ", ". ", " , ", ", ", " ! ", "! ", " ? ", "? ").Replace(strings.Join(words, " ") + " "))
 }
 
 func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }

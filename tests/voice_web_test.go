@@ -106,12 +106,15 @@ func pageVoiceBesideCard(t *testing.T, tab *Tab) {
 	tab.Do("click", "Retry")
 	Equal(t, "the prompt", awaitPrompt(t, tab), Sentence)
 
-	host.Model.Script(Say("Aloud."))
+	finish := make(chan struct{})
+	host.Model.Script(Stall("Aloud. ", finish, Say("And on.")))
 	tab.Do("eval", `document.querySelector("[role=switch]").click()`)
 	tab.Do("press", "Enter")
 	tab.Sees(".voice", "Speaking")
 	tab.Do("click", "Stop speaking")
 	tab.Sees(".voice", "Hold or tap")
+	close(finish)
+	tab.Sees(".reply", "And on.")
 }
 
 func pageRecordingLimit(t *testing.T, tab *Tab) {

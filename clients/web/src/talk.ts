@@ -15,7 +15,7 @@ export class Talk {
   #clock = el("span", { className: "clock" });
   #cancel = button("Discard", () => this.#act(() => this.#session.voice.cancel()));
   #retry = button("Retry", () => this.#act(() => this.#session.voice.retry()));
-  #hush = button("Stop speaking", () => this.#act(() => this.#session.interrupt()));
+  #hush = button("Stop speaking", () => this.#act(() => this.#session.voice.hush()));
   #speak = el("input", { type: "checkbox", role: "switch" });
   readonly node = el(
     "div",

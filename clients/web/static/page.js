@@ -549,6 +549,10 @@ var Voice = class {
     const { status, reason } = await this.#session.call("voice.record", { action: "retry" });
     if (status === "busy") throw new SidecarError("busy", `Not retried: ${reason}`);
   }
+  /** Stops the speech, for the rest of the turn too. The turn goes on. */
+  async hush() {
+    await this.#session.call("voice.hush", {});
+  }
   /** @internal */
   hear({ type, payload }) {
     const take = this.#take;
@@ -1533,7 +1537,7 @@ var Talk = class {
   #clock = el("span", { className: "clock" });
   #cancel = button("Discard", () => this.#act(() => this.#session.voice.cancel()));
   #retry = button("Retry", () => this.#act(() => this.#session.voice.retry()));
-  #hush = button("Stop speaking", () => this.#act(() => this.#session.interrupt()));
+  #hush = button("Stop speaking", () => this.#act(() => this.#session.voice.hush()));
   #speak = el("input", { type: "checkbox", role: "switch" });
   node = el(
     "div",

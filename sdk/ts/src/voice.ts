@@ -105,6 +105,11 @@ export class Voice {
     if (status === "busy") throw new SidecarError("busy", `Not retried: ${reason}`);
   }
 
+  /** Stops the speech, for the rest of the turn too. The turn goes on. */
+  async hush(): Promise<void> {
+    await this.#session.call("voice.hush", {});
+  }
+
   /** @internal */
   hear({ type, payload }: HostEvent): void {
     const take = this.#take;

@@ -217,6 +217,20 @@ func TestRepliesAreSpokenWhileTheyStream(t *testing.T) {
 	Equal(t, "the turn goes on", s.Now().Running, true)
 }
 
+func TestSpeechSwitchedOffAndOnGoesOnInTheSameTurn(t *testing.T) {
+	t.Parallel()
+	server := StartAudioServer(t)
+	h := voiceWorld(t, NewFileSound(t, nil).Env, server.Settings()).Serve()
+	s, proceed := voiceSession(h, "all"), make(chan struct{})
+	h.Model.Script(Stall("One. ", proceed, Say("Two.")))
+	s.Submit("go")
+	awaitVoice(s, quiet)
+	s.Set("voice", "voice_only")
+	s.Set("voice", "all")
+	close(proceed)
+	Eventually(t, "the rest is spoken", func() bool { return spokenTo(server) == "One.|Two." })
+}
+
 func TestCaptureAndPlaybackStopAtOnce(t *testing.T) {
 	t.Parallel()
 	pulse, server := StartPulse(t), StartAudioServer(t)
@@ -266,4 +280,22 @@ func TestCaptureAndPlaybackStopAtOnce(t *testing.T) {
 	h.AwaitProcesses("", 0)
 	h.Serve()
 	Equal(t, "audio left by the crash", storedAudio(h.World), 0)
+}
+
+func TestChatShowsTheTranscriptOfARetry(t *testing.T) {
+	t.Parallel()
+	server := StartAudioServer(t)
+	server.Answer(500, "out of order")
+	h := voiceWorld(t, NoSound(t), server.Settings()).Serve()
+	s := voiceSession(h, "voice_only")
+	upload(s, WAV(Tone(1)))
+	Await(s.Client, wire.VoiceError)
+	s.Slash("voice off") // a retry opens no microphone
+	term := h.Terminal(120, 30, h.Command("chat", "--resume", s.SessionID).Args...)
+	term.Await("Ctrl-D exits")
+	term.Enter("/voice retry")
+	term.Await("out of order")
+	server.Handle(nil)
+	term.Enter("/voice retry")
+	term.Await("Heard, and not sent: " + Sentence)
 }

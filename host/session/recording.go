@@ -52,7 +52,7 @@ var busyTranscribing = wire.Recording{Status: "busy", Reason: "the last recordin
 // newRecording needs mu. It returns neither a recording nor an error while the last one is being transcribed.
 func (s *Session) newRecording(by Viewer, state string) (*recording, error) {
 	switch v := &s.voice; {
-	case voiceMode(s.row.State) == wire.VoiceOff:
+	case voiceMode(s.row.State) == wire.VoiceOff && state != wire.VoiceTranscribing: // a retry needs no microphone
 		return nil, ErrVoiceOff
 	case s.stream.find(by) == nil:
 		return nil, ErrNotWatching
@@ -105,11 +105,15 @@ func (s *Session) record(r *recording, listening chan<- struct{}) *wire.VoiceFai
 			close(listening)
 		}
 	})
+	if failure == nil && r.life.Err() == nil {
+		s.transcribe(r)
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
 	case r.life.Err() != nil:
 		return nil
-	case failure == nil:
-		s.transcribe(r)
 	case r.listened.Load():
 		s.endRecording(r, &wire.Notification[any]{Type: wire.VoiceError.Type, Payload: failure})
 	default:
@@ -198,13 +202,12 @@ func (s *Session) stopRecording(by Viewer, encoded string) error {
 // cancelRecording discards the recording, or without one, the one that was kept.
 func (s *Session) cancelRecording() {
 	s.mu.Lock()
-	idle := s.voice.recording == nil
-	s.voice.kept = s.voice.kept && !idle
-	s.cutVoice(true, false)
-	s.mu.Unlock()
-	if idle {
+	defer s.mu.Unlock()
+	if s.voice.recording == nil {
 		_ = os.Remove(s.keptRecording())
+		s.findKeptRecording()
 	}
+	s.cutVoice(true, false)
 }
 
 func (s *Session) keptRecording() string {

@@ -30,10 +30,12 @@ func (s *Session) retryRecording(by Viewer) (wire.Recording, error) {
 func (s *Session) transcribe(r *recording) {
 	s.moveRecording(r, wire.VoiceTranscribing)
 	outcome := s.act(r.life, voiceop.Transcribe, voiceop.Args{Path: r.path}, wire.RecognitionFailed, nil)
+	s.mu.Lock() // so that no cancel, deletion or leaving comes between the check and the file's fate
+	defer s.mu.Unlock()
 	if r.life.Err() != nil {
 		return
 	}
-	if outcome.Failure == nil && !s.Watches(r.owner) {
+	if outcome.Failure == nil && s.stream.find(r.owner) == nil {
 		outcome.Failure = &wire.VoiceFailure{Reason: wire.RecognitionFailed, Text: "the client left the session before the text came"}
 	}
 	event, failure := wire.Notification[any]{Type: wire.VoiceTranscript.Type, Payload: wire.Text{Text: outcome.Text}}, outcome.Failure
@@ -52,10 +54,9 @@ func (s *Session) transcribe(r *recording) {
 	s.endRecording(r, &event)
 }
 
+// findKeptRecording needs mu.
 func (s *Session) findKeptRecording() {
 	_, err := os.Stat(s.keptRecording())
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.voice.kept = err == nil
 }
 
@@ -66,13 +67,8 @@ func (s *Session) moveRecording(r *recording, state string) {
 	s.announceVoice()
 }
 
-// endRecording tells the owner how it went, unless the recording has been cut short.
+// endRecording tells the owner how it went. It needs mu, and a recording that has not been cut short.
 func (s *Session) endRecording(r *recording, event *wire.Notification[any]) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.voice.recording != r {
-		return
-	}
 	if event != nil {
 		event.SessionID = s.ID
 		r.owner.Force(EventFrame(*event))

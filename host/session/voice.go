@@ -78,10 +78,14 @@ func (s *Session) stopUnwatchedVoice() {
 	s.cutVoice(r != nil && s.stream.find(r.owner) == nil, s.voice.speech != nil && len(s.stream.subscriptions) == 0)
 }
 
-// followVoiceMode stops what the mode no longer allows. It needs mu.
+// followVoiceMode stops what the mode no longer allows, or lets a silenced turn speak again. It needs mu.
 func (s *Session) followVoiceMode(before string) {
-	if now := voiceMode(s.row.State); now != before && now != wire.VoiceAll {
+	switch now := voiceMode(s.row.State); {
+	case now == before:
+	case now != wire.VoiceAll:
 		s.cutVoice(now == wire.VoiceOff, before == wire.VoiceAll || now == wire.VoiceOff)
+	case s.turn != nil:
+		s.turn.muted = false
 	}
 }
 

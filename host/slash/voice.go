@@ -24,9 +24,9 @@ func voice(c Context, arg string) (wire.CommandResult, error) {
 	}
 	mode := "Voice is off. /voice on switches it on."
 	if now.TTS {
-		mode = "Voice is on: " + now.RecordKey + " records, and replies are spoken."
+		mode = "Voice is on: " + now.RecordKey + " records in the TUI and on the page, and replies are spoken."
 	} else if now.Enabled {
-		mode = "Voice is on: " + now.RecordKey + " records. /voice tts has replies spoken too."
+		mode = "Voice is on: " + now.RecordKey + " records in the TUI and on the page. /voice tts has replies spoken too."
 	}
 	return say(err, "%s\n%s", mode, now.Details)
 }

@@ -90,6 +90,10 @@ func (v *view) show(event client.Event) {
 		v.note(console.Dim, fmt.Sprintf("  subagent %d: %s", child.TaskIndex+1, headline(child.ToolName, child.ToolPreview)))
 	} else if child, ok := client.Payload(wire.SubagentComplete, event); ok {
 		v.note(console.Dim, fmt.Sprintf("  subagent %d %s: %s", child.TaskIndex+1, child.Status, clip(child.Goal, 1)))
+	} else if heard, ok := client.Payload(wire.VoiceTranscript, event); ok {
+		v.note(console.Plain, "Heard, and not sent: "+heard.Text)
+	} else if failure, ok := client.Payload(wire.VoiceError, event); ok {
+		v.note(console.Red, failure.Text)
 	}
 }
 

@@ -27,6 +27,7 @@ type Config struct {
 type Server struct {
 	Listen         string   `toml:"listen" format:"address"`
 	AllowedOrigins []string `toml:"allowed_origins"`
+	RunsDir        string   `toml:"runs_dir"`
 }
 
 type Log struct {

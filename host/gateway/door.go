@@ -56,7 +56,7 @@ func (g *Gateway) guard(next http.Handler) http.Handler {
 		}
 		switch {
 		case refused != nil:
-			refused.write(w)
+			refused.answer(w, r)
 		case preflight:
 			w.WriteHeader(http.StatusNoContent)
 		default:

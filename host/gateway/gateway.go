@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/sidecar/sidecar/host/gateway/runs"
 	"github.com/sidecar/sidecar/host/session"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -29,6 +30,7 @@ type Gateway struct {
 	origin  string
 	tickets tickets
 	codes   tickets // of links to the page
+	runs    *runs.Server
 	server  *http.Server
 	control net.Listener
 
@@ -44,6 +46,7 @@ func (g *Gateway) Start(api, control net.Listener) string {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+wire.Path, g.serveSocket)
 	g.addPageRoutes(routes)
+	g.addRunRoutes(routes)
 	routes.Handle("/", g.guard(g.approvalRoutes()))
 	g.server = &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -60,6 +63,7 @@ func (g *Gateway) Start(api, control net.Listener) string {
 
 // Close sends what viewers are still owed, and closes every door.
 func (g *Gateway) Close() {
+	g.runs.Close(farewellTimeout)
 	_, _ = g.control.Close(), g.server.Close()
 	g.farewell()
 	done := make(chan struct{})

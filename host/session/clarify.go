@@ -35,7 +35,7 @@ func (s *Session) clarify(ctx context.Context, args clarifyArgs) (any, error) {
 		return nil, fmt.Errorf("ask a question, with at most %d choices", maxChoices)
 	}
 	result := clarifyResult{Question: args.Question, Choices: args.Choices}
-	if s.unattended() {
+	if s.unattended() || !s.root().takesQuestions() {
 		result.Note = "Nobody can be asked in this run. Use your best judgement, and say what you assumed."
 		return result, nil
 	}

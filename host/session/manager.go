@@ -64,6 +64,7 @@ type Manager struct {
 	stop context.CancelFunc
 
 	loadMu   sync.Mutex // held while a session is loaded or created, so that it exists once
+	runsMu   sync.Mutex // the same for the session of a caller of runs; taken before loadMu
 	sessions sync.Map   // id → *Session
 }
 

@@ -36,6 +36,8 @@ type InputBody struct {
 	Tool       string             `json:"tool,omitempty"`
 	Args       json.RawMessage    `json:"args,omitempty"`
 	Unattended bool               `json:"unattended,omitempty"`
+	// NoQuestions is set when the client can show approvals, but not the model's questions.
+	NoQuestions bool `json:"no_questions,omitempty"`
 }
 
 const selectInputs = `SELECT sequence, id, session_id, input_id, status, outcome, generation, body, result FROM inputs `

@@ -22,6 +22,7 @@ type sessionFlags struct {
 	Mode     *string `xor:"mode" enum:"read-only,ask,risk,yolo" placeholder:"MODE" help:"What asks first: ask (everything), risk or yolo (nothing). read-only refuses every change."`
 	Yolo     bool    `xor:"mode" help:"The same as --mode yolo."`
 	Remote   string  `placeholder:"NAME" help:"Work on a machine from [remotes] in sidecar.toml."`
+	Local    bool    `help:"Run a new session's turns on this machine, although [relay] is set."`
 }
 
 func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.Options, error) {
@@ -29,7 +30,7 @@ func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.O
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
 	}
-	create := wire.CreateParams{Source: "cli", Cwd: cwd, BatchApprovals: true, Checkpoints: true, ClientEnv: environ.Own()}
+	create := wire.CreateParams{Source: "cli", Cwd: cwd, Local: f.Local, BatchApprovals: true, Checkpoints: true, ClientEnv: environ.Own()}
 	if f.Remote != "" {
 		create.Remote, create.Cwd = f.Remote, ""
 	}

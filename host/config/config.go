@@ -19,6 +19,7 @@ type Config struct {
 	Approvals   Approvals            `toml:"approvals"`
 	Sandbox     Sandbox              `toml:"sandbox"`
 	Voice       Voice                `toml:"voice"`
+	Relay       Relay                `toml:"relay"`
 	Plugins     map[string]Plugin    `toml:"plugins"`
 	Remotes     map[string]Remote    `toml:"remotes"`
 	MCP         map[string]MCPServer `toml:"mcp"`
@@ -28,6 +29,11 @@ type Server struct {
 	Listen         string   `toml:"listen" format:"address"`
 	AllowedOrigins []string `toml:"allowed_origins"`
 	RunsDir        string   `toml:"runs_dir"`
+}
+
+type Relay struct {
+	URL       string `toml:"url" format:"url"`
+	APIKeyEnv string `toml:"api_key_env" format:"variable"`
 }
 
 type Log struct {

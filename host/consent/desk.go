@@ -3,6 +3,7 @@
 package consent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -48,7 +49,7 @@ func (d *Desk) Alone(ctx context.Context) (done func()) {
 
 // Question is what the user is asked.
 type Question struct {
-	Card    wire.Prompt // without its id, or an approval's choices
+	Card    wire.Prompt // only a remote gateway's comes with its id and an approval's choices
 	Subject Subject
 	// Grants is what session and always would store; nil offers neither.
 	Grants  []policy.Grant
@@ -81,12 +82,16 @@ type Answer struct {
 	Choice  string
 	Message string
 	Client  string
+	// Confirmed says that the remote gateway has taken it. No other answer ends a card of its.
+	Confirmed bool
 }
 
 // Approved reports whether a person said yes.
 func (e Ending) Approved() bool { return e.Answer.Choice != "" && e.Answer.Choice != wire.Deny }
 
-func (a Answer) fits(r *Request) bool { return (a.Choice == "") == (r.Card.Kind == wire.KindClarify) }
+func (a Answer) fits(r *Request) bool {
+	return (a.Choice == "") == (r.Card.Kind == wire.KindClarify) && a.Confirmed == (r.Card.RunID != "")
+}
 
 // Wait blocks until the request has ended.
 func (r *Request) Wait() { <-r.done }
@@ -112,14 +117,15 @@ func (d *Desk) Ask(ctx context.Context, questions ...Question) []*Request {
 
 func (d *Desk) publish(r *Request) {
 	card := &r.Card
-	card.PromptID = rand.Text()
+	card.PromptID = cmp.Or(card.PromptID, rand.Text())
 	card.RequestID, card.TimeoutSeconds = card.PromptID, r.Timeout.Seconds()
-	if card.Kind == wire.KindApproval {
+	if card.Kind == wire.KindApproval && card.Choices == nil {
 		card.Choices = []string{wire.Once, wire.Deny}
 	}
-	if card.AllowPermanent = r.Grants != nil; card.AllowPermanent {
+	if r.Grants != nil {
 		card.Choices = append(card.Choices, wire.Session, wire.Always)
 	}
+	card.AllowPermanent = card.Kind == wire.KindApproval && slices.Contains(card.Choices, wire.Always)
 	watched, cancel := r.ctx, func() {}
 	if r.Timeout > 0 {
 		watched, cancel = context.WithTimeout(r.ctx, r.Timeout)
@@ -159,7 +165,7 @@ func (d *Desk) Answer(id string, answer Answer) (wire.Resolution, error) {
 	if r == nil {
 		return wire.Resolution{Status: wire.AlreadyResolved, PromptID: id}, err
 	}
-	if answer.Choice == wire.Session || answer.Choice == wire.Always {
+	if r.Grants != nil && (answer.Choice == wire.Session || answer.Choice == wire.Always) {
 		if err = d.listener.Grant(answer.Choice, r.Grants); err != nil {
 			answer.Choice = wire.Once // the yes stands; the caller hears that it was not kept
 		}

@@ -1,9 +1,7 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,10 +10,7 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-const (
-	maxAnswerBytes  = 64 << 10
-	streamKeepalive = 5 * time.Second
-)
+const streamKeepalive = 5 * time.Second
 
 // approvalRoutes shows the WebSocket's own requests to pages that poll.
 func (g *Gateway) approvalRoutes() http.Handler {
@@ -36,6 +31,11 @@ type pendingEntry struct {
 	ApprovalID  string   `json:"approval_id"`
 	PatternKey  string   `json:"pattern_key"`
 	PatternKeys []string `json:"pattern_keys"`
+
+	// For a remote gateway's request. The card's own id, which that gateway never sees, serves as the token.
+	RiskLevel   string `json:"risk_level,omitempty"`
+	IsMirror    bool   `json:"_gateway_mirror,omitempty"`
+	MirrorToken string `json:"_gateway_mirror_token,omitempty"`
 }
 
 func oldestOf(open []wire.Prompt) pendingBody {
@@ -43,7 +43,11 @@ func oldestOf(open []wire.Prompt) pendingBody {
 		return pendingBody{}
 	}
 	card := open[0]
-	return pendingBody{&pendingEntry{card, card.PromptID, card.Description, []string{card.Description}}, len(open)}
+	entry := &pendingEntry{Prompt: card, ApprovalID: card.PromptID, PatternKey: card.Description, PatternKeys: []string{card.Description}}
+	if card.RunID != "" {
+		entry.RiskLevel, entry.IsMirror, entry.MirrorToken = "high", true, card.PromptID
+	}
+	return pendingBody{entry, len(open)}
 }
 
 func writeError(w http.ResponseWriter, status int, message string) {
@@ -118,84 +122,4 @@ func (g *Gateway) serveApprovalStream(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-}
-
-type answerBody struct {
-	SessionID  string `json:"session_id"`
-	Choice     string `json:"choice"`
-	ApprovalID string `json:"approval_id"`
-	Message    string `json:"message"`
-	Yolo       bool   `json:"yolo"`
-}
-
-type answerReply struct {
-	OK           bool   `json:"ok"`
-	Choice       string `json:"choice"`
-	StaleCleared bool   `json:"stale_cleared,omitempty"`
-	YoloEnabled  bool   `json:"yolo_enabled,omitempty"`
-}
-
-func (g *Gateway) serveRespond(w http.ResponseWriter, r *http.Request) {
-	var body answerBody
-	var otherIDs struct {
-		PromptID  any `json:"prompt_id"`
-		RequestID any `json:"request_id"`
-	}
-	var raw json.RawMessage
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxAnswerBytes)).Decode(&raw)
-	if err == nil {
-		err = cmp.Or(json.Unmarshal(raw, &body), json.Unmarshal(raw, &otherIDs))
-	}
-	body.Choice = cmp.Or(body.Choice, wire.Deny)
-	switch {
-	case err != nil:
-		writeError(w, http.StatusBadRequest, fmt.Sprintf("the body must be a JSON object of at most %d KiB: %v", maxAnswerBytes>>10, err))
-	case body.SessionID == "":
-		writeError(w, http.StatusBadRequest, "session_id is required")
-	case body.ApprovalID == "" && (otherIDs.PromptID != nil || otherIDs.RequestID != nil):
-		// Taken for an answer without an id, it would approve whatever is open now.
-		writeError(w, http.StatusBadRequest, "send the request's id as approval_id")
-	case !slices.Contains(wire.FieldOf[wire.RespondParams]("choice").Enum, body.Choice):
-		writeError(w, http.StatusBadRequest, "choice must be once, session, always or deny")
-	default:
-		if reply, err := g.answerOverHTTP(body, "http "+clientName(r)); err != nil {
-			g.writeRefused(w, err)
-		} else {
-			writeJSON(w, http.StatusOK, reply)
-		}
-	}
-}
-
-// answerOverHTTP lets a page clear a stale card, unless another request has taken its place.
-func (g *Gateway) answerOverHTTP(body answerBody, client string) (answerReply, error) {
-	reply := answerReply{OK: true, Choice: body.Choice, StaleCleared: true}
-	s, err := g.Sessions.Get(body.SessionID)
-	if errors.Is(err, wire.NotFound) {
-		return reply, nil
-	} else if err != nil {
-		return reply, err
-	}
-	resolution, err := s.Respond(wire.RespondParams{PromptID: body.ApprovalID, Choice: body.Choice, Message: body.Message}, client)
-	if err != nil && !errors.Is(err, wire.StaleGeneration) {
-		return reply, err
-	}
-	if resolution.Status == wire.Resolved {
-		reply.StaleCleared = false
-	} else if len(s.OpenRequests()) > 0 {
-		return answerReply{Choice: body.Choice}, nil
-	}
-	if reply.YoloEnabled = body.Yolo; body.Yolo {
-		return reply, s.Yolo(client)
-	}
-	return reply, nil
-}
-
-func (g *Gateway) writeRefused(w http.ResponseWriter, err error) {
-	status := http.StatusInternalServerError
-	if errors.Is(err, wire.NotFound) {
-		status = http.StatusNotFound
-	} else if errors.Is(err, wire.InvalidParams) {
-		status = http.StatusBadRequest
-	}
-	writeJSON(w, status, map[string]any{"ok": false, "error": g.wireError(err).Error()})
 }

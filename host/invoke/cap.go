@@ -34,7 +34,7 @@ func limit(result *pluginpb.Result, mask func(string) string) {
 	}
 	value := decode(result.Json)
 	masked := false
-	value = mapStrings(value, func(text string) string {
+	value = tool.MapStrings(value, func(text string) string {
 		hidden := mask(text)
 		masked = masked || hidden != text
 		return hidden
@@ -44,7 +44,7 @@ func limit(result *pluginpb.Result, mask func(string) string) {
 	}
 	// Shorten the long strings until it fits; escapes make the size hard to predict.
 	for size := maxResultBytes * 7 / 8; len(result.Json) > maxResultBytes && size > 200; size = size * 2 / 3 {
-		result.Json = tool.Encode(mapStrings(value, func(text string) string { return cut(text, size) }))
+		result.Json = tool.Encode(tool.MapStrings(value, func(text string) string { return cut(text, size) }))
 	}
 	if len(result.Json) > maxResultBytes { // its bulk is structure, which cannot be cut and stay valid
 		result.Text, result.Json = cut(tool.Encode(value), maxResultBytes), ""
@@ -56,27 +56,6 @@ func decode(valid string) (value any) {
 	decoder := json.NewDecoder(strings.NewReader(valid))
 	decoder.UseNumber()
 	_ = decoder.Decode(&value)
-	return value
-}
-
-// mapStrings copies decoded JSON with each string value changed.
-func mapStrings(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return change(value)
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = mapStrings(item, change)
-		}
-		return items
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for key, field := range value {
-			fields[key] = mapStrings(field, change)
-		}
-		return fields
-	}
 	return value
 }
 

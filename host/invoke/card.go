@@ -130,7 +130,7 @@ func (b *batch) show(text string) string { return b.Secrets.Show(text) }
 func (b *batch) showLine(text string) string { return strings.ReplaceAll(b.show(text), "\n", `\n`) }
 
 func (b *batch) showArgs(c *call) json.RawMessage {
-	return json.RawMessage(tool.Encode(mapStrings(c.args.Fields, b.show)))
+	return json.RawMessage(tool.Encode(tool.MapStrings(c.args.Fields, b.show)))
 }
 
 func firstLine(text string) string {

@@ -147,7 +147,7 @@ func isOneLine(secret string) bool {
 
 // KeyNames lists every variable that may hold a provider's key or a secret header.
 func KeyNames(cfg *config.Config) []string {
-	names := []string{openAI.KeyVariable, claude.KeyVariable, "OPENROUTER_API_KEY", "SIDECAR_API_KEY"}
+	names := []string{openAI.KeyVariable, claude.KeyVariable, "OPENROUTER_API_KEY", "SIDECAR_API_KEY", cfg.Relay.APIKeyEnv}
 	for _, settings := range append(slices.Collect(maps.Values(cfg.Models)), cfg.Model) {
 		names = slices.AppendSeq(append(names, settings.APIKeyEnv), maps.Values(settings.HeaderEnv))
 	}

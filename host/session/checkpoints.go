@@ -36,6 +36,8 @@ type undoState struct {
 // Checkpoints returns the folder's, which all its sessions share.
 func (s *Session) Checkpoints() (folder *checkpoint.Folder, release func(), err error) {
 	switch {
+	case s.current().State.Relay:
+		return nil, nil, needsRemoteFiles("there are no checkpoints")
 	case !s.options.Checkpoints && !s.manager.Config.Checkpoints.Enabled:
 		return nil, nil, errCheckpointsOff
 	case s.options.Remote != "":

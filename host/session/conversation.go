@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/sidecar/sidecar/host/model"
@@ -75,6 +76,9 @@ func (c *change) addReply(reply model.Reply, budget transcript.Budget) {
 // model needs mu.
 func (s *Session) model() (*model.Client, error) {
 	state := s.row.State
+	if state.Relay {
+		return nil, errors.New("the remote gateway has the model, and keeps the conversation within its window")
+	}
 	return model.Resolve(s.manager.Config, s.manager.Env, model.Choice{
 		Name: state.Model, Provider: state.Provider, Reasoning: state.Reasoning, BaseURL: s.options.BaseURL, APIKey: s.apiKey,
 	})

@@ -110,9 +110,11 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 		setMode(&row.State, p.ApprovalMode)
 	}
 	row.State.Yolo = row.State.Yolo || p.Yolo
+	row.State.Relay = m.Config.Relay.URL != "" && !p.Local && p.Remote == ""
 
 	prompt := agent.Prompt{Replacement: p.SystemPrompt, Instructions: p.Instructions, Project: project, Remote: p.Remote, HostHome: string(m.Home), SkipNotes: p.IgnoreRules}
 	options = store.Options{Remote: p.Remote, AppTools: p.Tools, Checkpoints: p.Checkpoints, SystemPrompt: prompt.String(), Batch: p.BatchApprovals || source == "gui"}
+	options.ClientPrompt = strings.TrimSpace(p.SystemPrompt + "\n\n" + p.Instructions)
 	if p.BaseURL != "" {
 		options.BaseURL, _ = config.CleanURL(p.BaseURL)
 	}

@@ -15,7 +15,9 @@ import (
 var errNoKey = errors.New("the session has no key since the host restarted or the provider changed; hand it over with session.set_key")
 
 // needsKey needs either lock.
-func (s *Session) needsKey() bool { return s.row.State.ClientKey && s.apiKey == "" }
+func (s *Session) needsKey() bool {
+	return s.row.State.ClientKey && s.apiKey == "" && !s.row.State.Relay
+}
 
 // waitsForKey reports whether an input has to wait, and if so asks. It needs writeMu.
 func (s *Session) waitsForKey(in store.Input) bool {

@@ -126,7 +126,7 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 func (s *Session) offspring() store.Session {
 	state, now := s.row.State, store.Now()
 	state.Usage, state.Budget, state.Notes = store.Usage{}, transcript.Budget{Window: state.Budget.Window}, nil
-	state.TurnStarts, state.Voice = nil, ""
+	state.TurnStarts, state.Voice, state.StrayRun = nil, "", ""
 	state.Archived, state.Pinned, state.Unread = false, false, false
 	return store.Session{ID: newID(), Source: s.row.Source, Project: s.row.Project, StartedAt: now, ActiveAt: now, State: state}
 }

@@ -44,12 +44,18 @@ func (s *Session) Submit(p wire.SubmitParams) (wire.Receipt, error) {
 	if err := attach(&body, p.Attachments, s.current().State.Dir); err != nil {
 		return wire.Receipt{}, wire.Invalid("attachments", "%v", err)
 	}
+	if len(body.Images) < len(p.Attachments) && s.current().State.Relay {
+		return wire.Receipt{}, wire.Refuse(wire.NeedsLocalSession, "%v", needsRemoteFiles("only pictures can be attached"))
+	}
 	s.moveOnFromSpeech()
 	return s.admit(cmp.Or(p.InputID, p.SubmissionID), body)
 }
 
 // CallTool queues a call that the user makes.
 func (s *Session) CallTool(p wire.CallParams) (wire.Receipt, error) {
+	if s.current().State.Relay {
+		return wire.Receipt{}, wire.Refuse(wire.NeedsLocalSession, "%v", needsRemoteFiles("tools cannot be called"))
+	}
 	if p.Args == nil {
 		p.Args = map[string]json.RawMessage{}
 	}
@@ -108,6 +114,7 @@ func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, err
 	c.write(func(tx *store.Tx) error { return tx.AddInput(in) })
 	c.then(func() {
 		s.queue = append(s.queue, *in)
+		s.mirror.Load().inputQueued()
 		s.announceState()
 	})
 	var err error

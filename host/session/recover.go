@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sidecar/sidecar/host/invoke"
+	"github.com/sidecar/sidecar/host/relay"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/host/transcript"
 )
@@ -31,6 +32,9 @@ func (s *Session) recover() error {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	defer s.advance()
+	if id := s.row.State.StrayRun; id != "" && s.manager.Config.Relay.URL != "" {
+		go s.stopStray(relay.Run{Gateway: s.manager.relayGateway(), ID: id})
+	}
 	queue, c := slices.Clone(s.queue), s.change()
 	for i := range queue {
 		if lost := &queue[i]; lost.Status == store.Started {

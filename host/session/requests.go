@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -52,6 +53,11 @@ func (s *Session) Respond(p wire.RespondParams, client string) (wire.Resolution,
 	if len(p.Message) > maxAnswerBytes {
 		return wire.Resolution{}, wire.Invalid("message", "longer than %d KiB", maxAnswerBytes>>10)
 	}
+	if cards := s.mirror.Load(); cards != nil {
+		if resolution, handled, err := cards.respond(p, client); handled {
+			return resolution, err
+		}
+	}
 	return s.answer(p.PromptID, p.ExecutionGeneration, consent.Answer{Choice: p.Choice, Message: p.Message, Client: client})
 }
 
@@ -81,7 +87,7 @@ func (s *Session) Yolo(client string) error {
 		return err
 	}
 	for _, card := range waiting {
-		if _, err := s.desk.Answer(card.PromptID, consent.Answer{Choice: wire.Once, Client: client}); err != nil {
+		if _, err := s.Respond(wire.RespondParams{PromptID: card.PromptID, Choice: wire.Once}, client); err != nil && !errors.Is(err, wire.StaleGeneration) {
 			return err
 		}
 	}

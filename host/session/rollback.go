@@ -226,6 +226,8 @@ func (s *Session) UndoTurn() (wire.Restored, error) {
 	}
 	start, found := s.latestTurnStart()
 	switch {
+	case s.row.State.Relay:
+		return wire.Restored{Error: needsRemoteFiles("the turn cannot be undone").Error()}, nil
 	case !found:
 		removed, err := s.dropLatestTurn(false)
 		return wire.Restored{Success: true, HistoryRemoved: &removed}, err

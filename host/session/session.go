@@ -31,6 +31,7 @@ type Session struct {
 	task *task // nil unless this is a running subagent
 
 	available atomic.Pointer[availability]
+	mirror    atomic.Pointer[mirror] // of the latest turn, if that was relayed
 
 	writeMu sync.Mutex // taken before mu
 	mu      sync.Mutex

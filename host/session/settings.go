@@ -42,6 +42,7 @@ type setting struct {
 var settings = map[string]setting{
 	"yolo":           onOff(func(state *store.State) *bool { return &state.Yolo }),
 	"approval_mode":  oneOf(mode, setMode, string(policy.ModeReadOnly), string(policy.ModeAsk), modeRisk, modeYolo),
+	"relay":          onOff(func(state *store.State) *bool { return &state.Relay }),
 	"show_reasoning": onOff(func(state *store.State) *bool { return &state.ShowReasoning }),
 	"busy": oneOf(func(state store.State) string { return state.Busy }, func(state *store.State, value string) { state.Busy = value },
 		"interrupt", "steer", "queue"),
@@ -133,6 +134,11 @@ func (s *Session) SetSetting(p wire.ConfigSetParams) (wire.ConfigValue, error) {
 			found.toggle(&c.row.State)
 		} else {
 			err = found.set(&c.row.State, value)
+		}
+		if c.row.State.Relay != s.row.State.Relay && len(s.queue) > 0 {
+			return wire.Refuse(wire.SessionBusy, "a turn is running or waiting; let it end, or interrupt it")
+		} else if c.row.State.Relay && !s.row.State.Relay && s.manager.Config.Relay.URL == "" {
+			return wire.Invalid("value", "sidecar.toml has no relay.url; set it, and start sidecar again")
 		}
 		result.Value = found.get(c.row.State)
 		c.then(s.announceState)

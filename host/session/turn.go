@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sidecar/sidecar/host/agent"
@@ -25,6 +26,8 @@ const storageRetry = 2 * time.Second
 type turn struct {
 	input      store.Input
 	interrupts *invoke.Interrupts
+	relayed    bool
+	runEnded   atomic.Bool // the remote gateway has said that a relayed turn is over
 
 	// Guarded by the session's mu.
 	partial   strings.Builder         // the reply so far
@@ -61,7 +64,8 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	if err != nil {
 		return err
 	}
-	t := &turn{interrupts: invoke.NewInterrupts(s.life), concluded: in.Body.Tool != ""}
+	t := &turn{interrupts: invoke.NewInterrupts(s.life), relayed: s.row.State.Relay && in.Body.Tool == ""}
+	t.concluded = t.relayed || in.Body.Tool != ""
 	c.row.Generation++
 	message := transcript.Message{Role: transcript.User, Content: in.Body.Text, Context: in.Body.Context, Images: in.Body.Images}
 	if in.Body.Tool != "" {
@@ -104,6 +108,10 @@ func (s *Session) run(t *turn, userCalls []transcript.Call) (outcome agent.Outco
 			outcome = agent.Outcome{Err: fmt.Errorf("a fault in sidecar ended the turn (%v); %s has the details", cause, s.manager.Home.Log())}
 		}
 	}()
+	if t.relayed {
+		return s.relayTurn(t)
+	}
+	s.mirror.Store(nil)
 	m, ctx := s.manager, t.interrupts.SinceStart()
 	m.plugins.Discovered(ctx)
 	pipeline := &invoke.Pipeline{
@@ -130,6 +138,9 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 	defer s.writeMu.Unlock()
 	c := s.change()
 	c.row.Revision++
+	if t.runEnded.Load() {
+		c.row.State.StrayRun = ""
+	}
 	in := t.input
 	end := wire.TurnEnd{AdmissionID: in.ID, Status: wire.TurnComplete, Outcome: completed, Warning: outcome.Warning}
 	if outcome.Reply != nil {

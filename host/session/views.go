@@ -28,6 +28,9 @@ func (s *Session) info() wire.Info {
 	for _, t := range s.lastTools() {
 		info.Tools[t.Toolset] = append(info.Tools[t.Toolset], t.Name)
 	}
+	if s.row.State.Relay {
+		s.describeRelay(&info)
+	}
 	return info
 }
 

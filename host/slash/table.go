@@ -26,6 +26,7 @@ func table() []command {
 		{name: "grants", category: consent, usage: "[revoke ID]", words: []string{"revoke"}, help: "List or revoke what this session may do unasked", run: grants},
 
 		{name: "model", category: settings, usage: "[NAME]", help: "Show or switch the model", run: switchModel},
+		{name: "relay", category: settings, words: []string{"on", "off"}, help: "Show or set whether turns run on the remote gateway", run: setting("relay", false)},
 		{name: "reload", category: settings, help: "Read the home's .env again", run: reload},
 		{name: "voice", category: settings, words: []string{"on", "off", "tts", "status", "retry"}, help: "Switch push-to-talk or spoken replies on or off, or see what works", run: voice},
 		{name: "busy", category: settings, words: []string{"interrupt", "steer", "queue"}, help: "Say what typing during a turn does, in clients that ask", run: setting("busy", false)},

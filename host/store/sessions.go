@@ -39,6 +39,9 @@ type State struct {
 	Yolo  bool   `json:"yolo,omitempty"`
 	Dir   string `json:"dir"`
 	Voice string `json:"voice,omitempty"`
+	// Relay has the turns run on the remote gateway. StrayRun is a run there that may not have ended.
+	Relay    bool   `json:"relay,omitempty"`
+	StrayRun string `json:"stray_run,omitempty"`
 	// Exports are the variables that commands have changed; nil means unset.
 	// Those that look secret are left out.
 	Exports map[string]*string `json:"exports,omitempty"`
@@ -84,6 +87,8 @@ type Usage struct {
 // Options are fixed when a session is created.
 type Options struct {
 	SystemPrompt string `json:"system_prompt"`
+	// ClientPrompt is the client's own part of it, for a remote gateway.
+	ClientPrompt string `json:"client_prompt,omitempty"`
 	// BranchedFrom is the session that this one began as a copy of.
 	BranchedFrom string `json:"branched_from,omitempty"`
 	BaseURL      string `json:"base_url,omitempty"`

@@ -87,3 +87,24 @@ func Encode(value any) string {
 	}
 	return strings.TrimSuffix(encoded.String(), "\n")
 }
+
+// MapStrings copies decoded JSON with each string value changed.
+func MapStrings(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = MapStrings(item, change)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, field := range value {
+			fields[key] = MapStrings(field, change)
+		}
+		return fields
+	}
+	return value
+}

@@ -38,6 +38,7 @@ type Prompt struct {
 	Description string `json:"description" doc:"Why it asks, in a few words."`
 	Cwd         string `json:"cwd" doc:"Where it will run; NAME:FOLDER on a remote machine."`
 	Remote      string `json:"remote,omitempty" doc:"The remote machine that it will run on."`
+	RunID       string `json:"run_id,omitempty" doc:"Set on a request that a remote gateway's run has made."`
 
 	ToolID   string          `json:"tool_id"`
 	Tool     string          `json:"tool"`

@@ -85,6 +85,11 @@ const (
 	FrameTooLarge          Reason = "frame_too_large"
 	StorageUnavailable     Reason = "storage_unavailable"
 	UnknownMethod          Reason = "unknown_method"
+
+	GatewayRunUnavailable      Reason = "gateway_run_unavailable"
+	GatewayApprovalInProgress  Reason = "gateway_approval_in_progress"
+	GatewayApprovalRelayFailed Reason = "gateway_approval_relay_failed"
+	NeedsLocalSession          Reason = "needs_local_session"
 )
 
 func (r Reason) Error() string { return string(r) }

@@ -24,6 +24,7 @@ type CreateParams struct {
 	Source         string            `json:"source,omitempty" enum:"cli,tui,gui,desktop,acp,tool,oneshot"`
 	Cwd            string            `json:"cwd,omitempty" doc:"The project folder. Default: where the host was started."`
 	Remote         string            `json:"remote,omitempty" doc:"Works on a machine from [remotes] in sidecar.toml. cwd is then a folder there; default: its dir."`
+	Local          bool              `json:"local,omitempty" doc:"Turns run on this machine, although [relay] is set."`
 	Title          string            `json:"title,omitempty"`
 	Model          string            `json:"model,omitempty"`
 	Provider       string            `json:"provider,omitempty"`
@@ -120,6 +121,7 @@ type ToolFunction struct {
 
 type Info struct {
 	Remote          string              `json:"remote,omitempty" doc:"The remote machine that the session works on. cwd is then NAME:FOLDER."`
+	Relay           string              `json:"relay,omitempty" doc:"The remote gateway that runs the turns."`
 	DesktopProtocol string              `json:"desktop_protocol"`
 	Source          string              `json:"source"`
 	Title           string              `json:"title"`

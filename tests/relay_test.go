@@ -72,6 +72,7 @@ func TestARelayedSessionIsAnOrdinaryOne(t *testing.T) {
 	Equal(t, "ran before the answer", far.Exists("count"), false)
 	Equal(t, "the answer", click(near, s, Args{"approval_id": card.PromptID, "run_id": card.RunID, "mirror_token": card.PromptID}), given)
 	Contains(t, s.Result().ResultText, `"exit_code":0`)
+	Contains(t, string(All(s.Client, wire.ToolComplete)[0].Args), "rm -rf old")
 	Equal(t, "the reply", s.End().Text, "All tidy.")
 	Equal(t, "runs", far.Read("count"), "ran\n")
 
@@ -80,7 +81,8 @@ func TestARelayedSessionIsAnOrdinaryOne(t *testing.T) {
 	Contains(t, far.Model.Last().Conversation(), "tool: ")
 	Equal(t, "requests to the local model", len(near.Model.Requests()), 0)
 	s.Refused(wire.NeedsLocalSession, "tool.call", Args{"session_id": s.SessionID, "name": "terminal"})
-	Contains(t, s.Slash("undo"), "remote gateway")
+	_, err := s.Raw("slash.exec", Args{"session_id": s.SessionID, "command": "undo"})
+	Contains(t, fmt.Sprint(err), "cannot be undone", "remote gateway")
 	Contains(t, Do(s.Client, wire.RollbackList, s.SessionRef).Reason, "remote gateway")
 
 	near.Signal(syscall.SIGKILL)

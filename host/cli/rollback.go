@@ -71,7 +71,7 @@ func sessionWithCheckpoints(c *client.Client, folder string) (ref wire.SessionRe
 	} else if !errors.Is(err, wire.NotFound) {
 		return ref, nil, err
 	}
-	passing, err := client.Call(ctx, c, wire.SessionCreate, wire.CreateParams{Cwd: folder, Checkpoints: true, Hidden: true})
+	passing, err := client.Call(ctx, c, wire.SessionCreate, wire.CreateParams{Cwd: folder, Local: true, Checkpoints: true, Hidden: true})
 	ref.SessionID = passing.SessionID
 	return ref, func() {
 		// If this fails, an empty hidden session stays.

@@ -49,7 +49,8 @@ func (r *runCopier) take(e relay.Event) error {
 	case relay.ToolCompleted:
 		call := r.callOf(e)
 		if i := slices.IndexFunc(r.running, func(c wire.CallStart) bool { return c.ToolID == e.CallID || e.CallID == "" && c.Name == call.Name }); i >= 0 {
-			call, r.running = r.running[i], slices.Delete(r.running, i, i+1)
+			call = r.running[i]
+			r.running = slices.Delete(r.running, i, i+1)
 		}
 		return cmp.Or(r.storeText(), r.storeCall(call, e))
 	case relay.ApprovalRequest:

@@ -47,7 +47,7 @@ func (m *Manager) SessionOf(run Run) (*Session, error) {
 	if err := m.CheckRunsFolder(); err != nil {
 		return nil, err
 	}
-	row, options, err := m.describeNew(wire.CreateParams{Source: runSource, Cwd: m.Config.Server.RunsDir, Instructions: run.Instructions})
+	row, options, err := m.describeNew(wire.CreateParams{Source: runSource, Local: true, Cwd: m.Config.Server.RunsDir, Instructions: run.Instructions})
 	if err != nil {
 		return nil, err
 	}

@@ -448,6 +448,8 @@ export interface CreateParams {
   cwd?: string;
   /** Works on a machine from [remotes] in sidecar.toml. cwd is then a folder there; default: its dir. */
   remote?: string;
+  /** Turns run on this machine, although [relay] is set. */
+  local?: boolean;
   title?: string;
   model?: string;
   provider?: string;
@@ -594,6 +596,8 @@ export interface Image {
 export interface Info {
   /** The remote machine that the session works on. cwd is then NAME:FOLDER. */
   remote?: string;
+  /** The remote gateway that runs the turns. */
+  relay?: string;
   desktop_protocol: string;
   source: string;
   title: string;
@@ -849,6 +853,8 @@ export interface Prompt {
   cwd: string;
   /** The remote machine that it will run on. */
   remote?: string;
+  /** Set on a request that a remote gateway's run has made. */
+  run_id?: string;
   tool_id: string;
   tool: string;
   /** The final arguments. */
@@ -1147,6 +1153,8 @@ export interface Speaking {
 export interface State {
   /** The remote machine that the session works on. cwd is then NAME:FOLDER. */
   remote?: string;
+  /** The remote gateway that runs the turns. */
+  relay?: string;
   desktop_protocol: string;
   source: string;
   title: string;

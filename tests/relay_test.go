@@ -226,6 +226,7 @@ func TestAWrongKeyFailsOnlyRelayedSessions(t *testing.T) {
 	t.Parallel()
 	near := relayTo(t, Start(t).URL, "not-the-token-0123456789")
 	Contains(t, near.Session().Turn("hello").FailureReason, "refused the key", "relay.api_key_env")
+	Contains(t, near.Run("", "doctor").Stdout, "FAIL  relay: ", "refused the key")
 
 	near.Write("old/file", "x")
 	local := near.Create(wire.CreateParams{Local: true})

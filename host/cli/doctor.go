@@ -14,6 +14,7 @@ import (
 	"github.com/sidecar/sidecar/host/config"
 	"github.com/sidecar/sidecar/host/home"
 	"github.com/sidecar/sidecar/host/model"
+	"github.com/sidecar/sidecar/host/relay"
 	"github.com/sidecar/sidecar/host/sandbox"
 	"github.com/sidecar/sidecar/host/secret"
 	"github.com/sidecar/sidecar/host/supervisor"
@@ -60,7 +61,14 @@ func (doctorCommand) Run(p *Program) error {
 		c.say(warning, "model, plugins, sandbox, voice", "not checked until the settings can be read")
 	} else {
 		c.settings(h)
-		c.model(settings, env)
+		for _, name := range model.KeyNames(settings) {
+			c.secrets.Add(env.Get(name))
+		}
+		if settings.Relay.URL != "" {
+			c.relay(relay.Gateway{URL: settings.Relay.URL, Key: env.Get(settings.Relay.APIKeyEnv)})
+		} else {
+			c.model(settings, env)
+		}
 		if err := p.withHost(func(_ home.Home, host *client.Client) error { return c.plugins(host, settings) }); err != nil {
 			c.say(broken, "host", err.Error())
 		}
@@ -84,11 +92,18 @@ func (c *checkup) settings(h home.Home) {
 	}
 }
 
+func (c *checkup) relay(remote relay.Gateway) {
+	if has, err := remote.Capabilities(context.Background()); err != nil {
+		c.say(broken, "relay", err.Error())
+	} else if !has.Approvals {
+		c.say(warning, "relay", remote.Name()+" takes no answers, so a call that asks will wait; update it")
+	} else {
+		c.say(healthy, "relay", remote.Name()+" answers")
+	}
+}
+
 // model makes one request, and does not repeat it.
 func (c *checkup) model(settings *config.Config, env *config.Env) {
-	for _, name := range model.KeyNames(settings) {
-		c.secrets.Add(env.Get(name))
-	}
 	client, err := model.Resolve(settings, env, model.Choice{})
 	if err != nil {
 		c.say(broken, "model", err.Error())

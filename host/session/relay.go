@@ -32,11 +32,7 @@ func needsRemoteFiles(what string) error {
 }
 
 func (m *Manager) relayGateway() relay.Gateway {
-	gateway := relay.Gateway{URL: m.Config.Relay.URL}
-	if name := m.Config.Relay.APIKeyEnv; name != "" {
-		gateway.Key = m.Env.Get(name)
-	}
-	return gateway
+	return relay.Gateway{URL: m.Config.Relay.URL, Key: m.Env.Get(m.Config.Relay.APIKeyEnv)}
 }
 
 // cannotRelay refuses what would promise a limit that the remote does not keep.

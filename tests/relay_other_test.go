@@ -121,3 +121,40 @@ func TestOnlyAConfirmedAnswerCounts(t *testing.T) {
 	Equal(t, "open requests", len(s.OpenRequests()), 1)
 	near.Signal(syscall.SIGKILL) // spares the wait for a stop that this remote never confirms
 }
+
+// Hermes names a request in request_id or not at all, and says nothing when one expires.
+func TestAnAnswerNeverReachesALaterRequest(t *testing.T) {
+	t.Parallel()
+	stream, answers := make(chan string, 8), make(chan string, 8)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch body, _ := io.ReadAll(r.Body); {
+		case strings.HasSuffix(r.URL.Path, "/events"):
+			for text := range stream {
+				_, _ = io.WriteString(w, text)
+				w.(http.Flusher).Flush()
+			}
+		case strings.Contains(string(body), `"request_id":"expired"`):
+			http.Error(w, `{"error":{"message":"none","code":"approval_not_pending"}}`, http.StatusConflict)
+		case strings.HasSuffix(r.URL.Path, "/approval"):
+			answers <- string(body)
+			_, _ = io.WriteString(w, `{"resolved":1}`)
+		default:
+			_, _ = io.WriteString(w, `{"run_id":"1"}`)
+		}
+	}))
+	t.Cleanup(server.Close)
+	defer close(stream)
+	near := relayTo(t, server.URL, remoteToken)
+	s := near.Session()
+	s.Submit("go")
+	stream <- events(`{"event":"tool.started","tool":"terminal"}`, `{"event":"approval.request","command":"no id"}`, `{"event":"tool.completed","tool":"terminal"}`,
+		`{"event":"approval.request","request_id":"expired","command":"a"}`, `{"event":"approval.request","request_id":"waiting","command":"b"}`)
+	ended, expired, waiting := s.Card(), s.Card(), s.Card()
+	Equal(t, "the card of a call that has ended", click(near, s, Args{"approval_id": ended.PromptID}), runGone)
+	Equal(t, "the card of an expired request", click(near, s, Args{"approval_id": expired.PromptID}), notSent)
+	Equal(t, "answers that counted", len(answers), 0)
+	Equal(t, "the card that is left", click(near, s, Args{"approval_id": waiting.PromptID}), given)
+	Contains(t, <-answers, `"request_id":"waiting"`)
+	stream <- events(`{"event":"run.completed"}`)
+	Equal(t, "the turn", s.End().Status, wire.TurnComplete)
+}

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -58,8 +59,12 @@ type Event struct {
 	Duration      float64
 
 	ApprovalID          string `json:"approval_id"`
+	RequestID           string `json:"request_id"`
 	ID, Choice, Outcome string
 }
+
+// Request is the id of the request that the event is about, under any of its names. Older Hermes gives none.
+func (e Event) Request() string { return cmp.Or(e.ApprovalID, e.RequestID, e.ID) }
 
 // Failure is why a run failed.
 func (e Event) Failure() string {
@@ -165,15 +170,17 @@ func (f *follower) take(data []byte, isReplayed bool) {
 	}
 }
 
-// outcome asks about a run without a stream, since Hermes drops the stream of one that is over.
+// outcome asks about a run without a stream, since Hermes drops the stream of one that is over, or whose reader has gone.
 func (r Run) outcome(ctx context.Context) (Event, error) {
 	var reply struct {
 		Event
 		Status string
 	}
 	err := r.do(ctx, reopenWindow, r.path(""), nil, &reply)
-	if reply.Type = "run." + reply.Status; err != nil || !reply.isFinal() {
+	if reply.Type = "run." + reply.Status; err != nil {
 		return Event{}, fmt.Errorf("%w: %s no longer knows it, as after a restart", ErrGone, r.Name())
+	} else if !reply.isFinal() {
+		return Event{}, fmt.Errorf("%w: its stream was cut, and %s does not reopen it", ErrGone, r.Name())
 	}
 	return reply.Event, nil
 }

@@ -27,6 +27,9 @@ const (
 // ErrGone says that the remote no longer knows a run, or that its stream cannot be reopened.
 var ErrGone = errors.New("the run on the remote gateway is gone")
 
+// ErrNotPending says that the request which an answer names has ended on the remote.
+var ErrNotPending = errors.New("the remote gateway no longer waits for this request: it has expired, or was answered there")
+
 var pool = sync.OnceValue(func() *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
@@ -50,8 +53,8 @@ func (g Gateway) Name() string {
 
 // refusal is an answer other than 2xx.
 type refusal struct {
-	status int
-	text   string
+	status     int
+	code, text string
 }
 
 func (r *refusal) Error() string { return r.text }
@@ -59,6 +62,11 @@ func (r *refusal) Error() string { return r.text }
 func hasStatus(err error, status int) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && refused.status == status
+}
+
+func hasCode(err error, code string) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.code == code
 }
 
 // open sends a request, a POST if it has a payload, and returns the body of a 2xx answer.
@@ -92,12 +100,14 @@ func (g Gateway) open(ctx context.Context, path string, payload any) (io.ReadClo
 
 func (g Gateway) refusal(response *http.Response) error {
 	var body struct{ Error errorText }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&body) // the status alone will do
+	var coded struct{ Error struct{ Code string } }
+	data, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone will do
+	_, _ = json.Unmarshal(data, &body), json.Unmarshal(data, &coded)
 	text := fmt.Sprintf("the remote gateway %s answered %d: %.300s", g.Name(), response.StatusCode, cmp.Or(string(body.Error), http.StatusText(response.StatusCode)))
 	if response.StatusCode == http.StatusUnauthorized {
 		text = fmt.Sprintf("the remote gateway %s refused the key; put its token in the variable that relay.api_key_env names", g.Name())
 	}
-	return &refusal{response.StatusCode, text}
+	return &refusal{response.StatusCode, coded.Error.Code, text}
 }
 
 // errorText reads an error that is a string, or an object with a message.

@@ -83,6 +83,9 @@ func (r Run) path(route string) string { return "/runs/" + url.PathEscape(r.ID) 
 // Answer returns nil only if the remote has said that the answer counted.
 func (r Run) Answer(ctx context.Context, approvalID, choice, message string) error {
 	body := map[string]string{"approval_id": approvalID, "choice": choice}
+	if approvalID != "" { // Hermes reads only this name, and refuses an empty one
+		body["request_id"] = approvalID
+	}
 	if message != "" {
 		body["message"] = message
 	}
@@ -94,6 +97,8 @@ func (r Run) Answer(ctx context.Context, approvalID, choice, message string) err
 	switch {
 	case hasStatus(err, http.StatusNotFound):
 		return ErrGone
+	case hasCode(err, "approval_not_pending"):
+		return ErrNotPending
 	case err == nil && (reply.Resolved == nil && !reply.OK || reply.Resolved != nil && *reply.Resolved < 1):
 		return fmt.Errorf("the remote gateway %s did not confirm the answer", r.Name())
 	}

@@ -31,15 +31,17 @@ type mirror struct {
 	// queued is rung by each new input.
 	queued chan struct{}
 
-	answering sync.Mutex   // held while an answer is on its way
-	unechoed  atomic.Int32 // our answers that no event without an id has followed
-	cards     sync.Map     // the card's id → *mirrored
+	answering sync.Mutex // held while an answer is on its way
+	unechoed  int        // our confirmed answers that no event without an id has followed; needs answering
+	cards     sync.Map   // the card's id → *mirrored
 }
 
 type mirrored struct {
 	remoteID string
-	withdraw context.CancelFunc
-	answered atomic.Bool
+	// endsUnseen marks Hermes' requests, which expire without an event.
+	endsUnseen bool
+	withdraw   context.CancelFunc
+	answered   atomic.Bool
 }
 
 func (s *Session) newMirror(ctx context.Context, run relay.Run, leave context.CancelCauseFunc) *mirror {
@@ -90,7 +92,7 @@ func (m *mirror) open(e relay.Event) error {
 		return fmt.Errorf("the remote gateway has more than %d requests open", maxMirroredCards)
 	}
 	ctx, withdraw := context.WithCancel(m.ctx)
-	entry, card := &mirrored{remoteID: cmp.Or(e.ApprovalID, e.ID), withdraw: withdraw}, m.cardOf(e)
+	entry, card := &mirrored{remoteID: e.Request(), endsUnseen: e.ApprovalID == "", withdraw: withdraw}, m.cardOf(e)
 	m.cards.Store(card.PromptID, entry)
 	m.desk.Ask(ctx, consent.Question{Card: card})
 	unasked := wire.RespondParams{PromptID: card.PromptID, Choice: wire.Once}
@@ -131,17 +133,20 @@ func (m *mirror) cardOf(e relay.Event) (card wire.Prompt) {
 	return card
 }
 
-// settle ends the card that the remote says has ended. Hermes names none, and means the oldest.
+// settle ends the card that the remote says has ended. An event that names none means the oldest.
 func (m *mirror) settle(e relay.Event) {
-	if e.ApprovalID == "" { // it may be the echo of an answer of ours, which settles its own card
-		if m.unechoed.Add(-1) >= 0 {
+	id := e.Request()
+	if id == "" { // it may be the echo of an answer of ours, which has settled its own card if it was confirmed
+		m.answering.Lock()
+		defer m.answering.Unlock()
+		if m.unechoed > 0 {
+			m.unechoed--
 			return
 		}
-		m.unechoed.Add(1)
 	}
 	for _, card := range m.OpenRequests() {
 		entry := m.find(card.PromptID)
-		if entry == nil || e.ApprovalID != "" && e.ApprovalID != entry.remoteID {
+		if entry == nil || id != "" && id != entry.remoteID {
 			continue
 		}
 		if slices.Contains(card.Choices, e.Choice) {
@@ -151,6 +156,18 @@ func (m *mirror) settle(e relay.Event) {
 		entry.withdraw()
 		m.desk.WithdrawStopped()
 		return
+	}
+}
+
+// dropExpired is for when no call is running. The answer to a card that stayed could go to a later request.
+func (m *mirror) dropExpired() {
+	for _, card := range m.OpenRequests() {
+		if entry := m.find(card.PromptID); entry != nil && entry.endsUnseen {
+			m.answering.Lock() // the call may have ended through an answer that is still to be confirmed
+			entry.withdraw()
+			m.desk.WithdrawStopped()
+			m.answering.Unlock()
+		}
 	}
 }
 
@@ -198,16 +215,19 @@ func (m *mirror) send(p wire.RespondParams, client string) (wire.Resolution, err
 			return wire.Resolution{}, wire.Refuse(wire.GatewayApprovalRelayFailed, "the remote gateway may not tell requests apart; answer the oldest first")
 		}
 	}
-	m.unechoed.Add(1)
 	err := m.run.Answer(m.ctx, entry.remoteID, p.Choice, p.Message)
 	if errors.Is(err, relay.ErrGone) {
 		m.gone.Store(true)
 		m.leave(err)
 		return wire.Resolution{}, errRunGone
+	} else if errors.Is(err, relay.ErrNotPending) {
+		entry.withdraw()
+		m.desk.WithdrawStopped()
+		return wire.Resolution{}, wire.Refuse(wire.GatewayApprovalRelayFailed, "the answer was not given, since %v", err)
 	} else if err != nil {
-		m.unechoed.Add(-1)
 		return wire.Resolution{}, wire.Refuse(wire.GatewayApprovalRelayFailed, "the answer may not have arrived: %s", m.manager.Secrets.Show(err.Error()))
 	}
+	m.unechoed++
 	entry.answered.Store(true)
 	_, err = m.desk.Answer(p.PromptID, consent.Answer{Choice: p.Choice, Client: client, Confirmed: true})
 	entry.withdraw()

@@ -52,6 +52,9 @@ func (r *runCopier) take(e relay.Event) error {
 			call = r.running[i]
 			r.running = slices.Delete(r.running, i, i+1)
 		}
+		if len(r.running) == 0 {
+			r.cards.dropExpired()
+		}
 		return cmp.Or(r.storeText(), r.storeCall(call, e))
 	case relay.ApprovalRequest:
 		return cmp.Or(r.storeText(), r.cards.open(e))

@@ -28,6 +28,7 @@ type commands struct {
 	Chat     chatCommand     `cmd:"" default:"withargs" help:"Chat in the current folder (the default; takes --continue, --model, --mode)."`
 	Run      runCommand      `cmd:"" help:"Do one turn, for scripts."`
 	Web      webCommand      `cmd:"" help:"Chat in the browser, with sessions and checkpoints."`
+	ACP      acpCommand      `cmd:"" name:"acp" help:"Be an editor's agent: the Agent Client Protocol on stdio."`
 	Setup    setupCommand    `cmd:"" help:"Connect a model: check it, then save it and its key."`
 	Serve    serveCommand    `cmd:"" help:"Run the host, for an app or another client to attach to."`
 	Sessions sessionsCommand `cmd:"" help:"List or search past sessions."`

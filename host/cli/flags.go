@@ -30,7 +30,8 @@ func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.O
 	if err != nil {
 		return chat.Options{}, fmt.Errorf("cannot use the current folder: %w; cd to one that exists", err)
 	}
-	create := wire.CreateParams{Source: "cli", Cwd: cwd, Local: f.Local, BatchApprovals: true, Checkpoints: true, ClientEnv: environ.Own()}
+	create := p.newSession(h, "cli")
+	create.Cwd, create.Local = cwd, f.Local
 	if f.Remote != "" {
 		create.Remote, create.Cwd = f.Remote, ""
 	}
@@ -39,14 +40,21 @@ func (f sessionFlags) options(p *Program, h home.Home, c *client.Client) (chat.O
 	} else if f.Yolo {
 		create.ApprovalMode = "yolo"
 	}
-	shell := shellEndpoint(p, h)
-	create.Provider, create.BaseURL, create.APIKey, create.Model = shell.Provider, shell.BaseURL, shell.APIKey, shell.Name
 	create.Model = cmp.Or(f.Model, create.Model)
 	options := chat.Options{Create: create, Continue: f.Continue}
 	if f.Resume != "" {
 		options.SessionID, err = findSession(c, f.Resume)
 	}
 	return options, err
+}
+
+// newSession describes a session with this process's environment and model.
+func (p *Program) newSession(h home.Home, source string) wire.CreateParams {
+	shell := shellEndpoint(p, h)
+	return wire.CreateParams{
+		Source: source, BatchApprovals: true, Checkpoints: true, ClientEnv: environ.Own(),
+		Provider: shell.Provider, BaseURL: shell.BaseURL, APIKey: shell.APIKey, Model: shell.Name,
+	}
 }
 
 // shellEndpoint is the model that this shell's variables name, since the running

@@ -38,8 +38,9 @@ type connection struct {
 	pendingBytes          atomic.Int64
 
 	// Used in the plain lane alone.
-	watched map[*session.Session]struct{}
-	latest  string // the session that was subscribed to last
+	watched  map[*session.Session]struct{}
+	latest   string   // the session that was subscribed to last
+	releases []func() // of what is tethered to this connection
 }
 
 func (g *Gateway) newConnection(r *http.Request) *connection {
@@ -62,6 +63,9 @@ func (c *connection) close() {
 	c.out.close()
 	<-c.lastPlain
 	<-c.lastUrgent
+	for _, release := range c.releases {
+		release()
+	}
 	for s := range c.watched {
 		s.Unsubscribe(c.out, "")
 	}

@@ -30,6 +30,7 @@ var handlers = sync.OnceValue(func() map[string]handler {
 		bind(wire.SessionResume, (*request).resume),
 		onManager(wire.SessionList, (*Manager).List),
 		onSession(wire.SessionGetInfo, func(s *Session, _ wire.SessionRef) (wire.Info, error) { return s.Info(), nil }),
+		withSession(wire.SessionTether, (*request).tether),
 		withSession(wire.SessionDetach, (*request).detach),
 		onSession(wire.SessionInterrupt, (*Session).Interrupt).in(urgent),
 
@@ -116,6 +117,14 @@ func (r *request) subscribe(s *session.Session, withMessages bool) (snapshot wir
 	r.watched[s], r.latest = struct{}{}, s.ID
 	snapshot, r.afterReply, err = s.Subscribe(r.out, withMessages)
 	return snapshot, err
+}
+
+func (r *request) tether(s *session.Session, p wire.TetherParams) (wire.Tethered, error) {
+	result, release, err := s.Tether(p)
+	if err == nil {
+		r.releases = append(r.releases, release)
+	}
+	return result, err
 }
 
 func (r *request) detach(s *session.Session, p wire.DetachParams) (wire.Detached, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/store"
+	"github.com/sidecar/sidecar/host/supervisor"
 	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/host/transcript"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
@@ -23,6 +24,7 @@ type Session struct {
 	options  store.Options
 	desk     *consent.Desk // a subagent shares its root's
 	app      atomic.Pointer[app]
+	lent     atomic.Pointer[supervisor.Supervisor] // of a client's MCP servers, if any
 	project  string
 	undo     undoState
 	ownTools tool.Set

@@ -39,7 +39,7 @@ func (s *Session) Tools() tool.Set {
 
 // lastTools is Tools without a new look, for use under the lock.
 func (s *Session) lastTools() tool.Set {
-	tools := s.withAppTools(slices.Concat(s.manager.plugins.Tools(), s.ownTools).In(s.options.Toolsets))
+	tools := s.withAppTools(s.withLentTools(slices.Concat(s.manager.plugins.Tools(), s.ownTools)).In(s.options.Toolsets))
 	if last := s.available.Load(); last != nil && len(last.unavailable) > 0 {
 		return slices.DeleteFunc(slices.Clone(tools), func(t *tool.Tool) bool { return slices.Contains(last.unavailable, t.Toolset) })
 	}

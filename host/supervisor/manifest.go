@@ -40,8 +40,12 @@ type declaration struct {
 func (p *Plugin) declare(manifest *pluginpb.Manifest) *declaration {
 	d := &declaration{manifest: manifest}
 	for _, t := range manifest.Tools {
+		var reach tool.Backend = &backend{p, d, t}
+		if options := &p.supervisor.options; options.lent {
+			reach = discreet{reach, options.Secrets}
+		}
 		d.tools = append(d.tools, &tool.Tool{
-			Tool: t, Toolset: p.Name, Builtin: p.builtin(), Trusted: p.builtin() || p.spec.Trusted, Backend: &backend{p, d, t},
+			Tool: t, Toolset: p.Name, Builtin: p.builtin(), Trusted: p.builtin() || p.spec.Trusted, Backend: reach,
 		})
 	}
 	return d

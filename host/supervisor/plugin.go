@@ -100,5 +100,8 @@ func faultf(mend, format string, args ...any) *fault {
 }
 
 func (p *Plugin) seeLogs() string {
+	if p.supervisor.options.lent {
+		return lentMend
+	}
 	return fmt.Sprintf("see `sidecar plugin logs %s`, and run `sidecar plugin reload %[1]s` once it is mended", p.Name)
 }

@@ -38,6 +38,8 @@ type Options struct {
 	Log       hclog.Logger
 	// JobEnded is called for each background job that ends.
 	JobEnded func(*pluginpb.Job)
+
+	lent bool // see [Supervisor.Lend]
 }
 
 // Supervisor owns every plugin process. It is safe for concurrent use.

@@ -27,6 +27,7 @@ const (
 type config struct {
 	Name    string            `json:"name"`
 	Command []string          `json:"command"`
+	Dir     string            `json:"dir"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"` // ${NAME} in a value stands for that variable
 }

@@ -29,6 +29,7 @@ func (c config) transport() (mcp.Transport, error) {
 		return nil, errors.New("headers need a url; give a command its keys with secrets")
 	case c.URL == "":
 		cmd := exec.Command(c.Command[0], c.Command[1:]...)
+		cmd.Dir = c.Dir
 		cmd.Env, cmd.Stderr = slices.DeleteFunc(os.Environ(), isBridgeVariable), os.Stderr
 		return &mcp.CommandTransport{Command: cmd, TerminateDuration: exitGrace}, nil
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-// isSlashCommand tells /help from a prompt that begins with a path.
-func isSlashCommand(text string) bool {
+// IsSlashCommand tells /help from a prompt that begins with a path.
+func IsSlashCommand(text string) bool {
 	words := strings.Fields(text)
 	return len(words) > 0 && strings.LastIndexByte(words[0], '/') == 0 && !strings.Contains(words[0], ".")
 }

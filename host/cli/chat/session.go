@@ -186,7 +186,7 @@ func (s *session) forwardEvents(ctx context.Context) {
 
 // submit takes a line as the user typed it.
 func (s *session) submit(text string) error {
-	if isSlashCommand(text) {
+	if IsSlashCommand(text) {
 		return s.runSlashCommand(text)
 	}
 	return s.submitInput(text)

@@ -95,6 +95,8 @@ export interface Methods {
   "session.set_key": { params: KeyParams; result: OK };
   /** Adds a message to the running turn, which the model reads at its next step. Needs a subscription. */
   "session.steer": { params: SteerParams; result: Steered };
+  /** Ties inputs and MCP servers to this connection: when it ends, in whatever way, so do they. It waits until the servers have listed their tools. */
+  "session.tether": { params: TetherParams; result: Tethered };
   /** Runs a slash command. */
   "slash.exec": { params: SlashParams; result: CommandResult };
   /** Lists a session's running subagents. */
@@ -678,6 +680,16 @@ export interface ListParams {
   cursor?: string;
 }
 
+export interface MCPServer {
+  name: string;
+  /** It runs in the project folder. */
+  command?: string[];
+  env?: Record<string, string>;
+  /** For streamable HTTP. */
+  url?: string;
+  headers?: Record<string, string>;
+}
+
 export interface Message {
   row_id: number;
   role: "user" | "assistant" | "tool";
@@ -1256,6 +1268,19 @@ export interface SubmitParams {
   /** What the user is looking at, such as the open note. The model gets it with this input; it is no part of the text. */
   context?: string;
   attachments?: Attachment[];
+}
+
+export interface TetherParams {
+  session_id: string;
+  /** Inputs whose input_id begins with this are taken back or interrupted. */
+  input_prefix: string;
+  /** At most 32. They serve this session alone, in place of any earlier ones; they are untrusted, and never stored. */
+  mcp_servers?: MCPServer[];
+}
+
+export interface Tethered {
+  /** With the servers. The others work. */
+  problems: Problem[];
 }
 
 export interface Text {

@@ -27,7 +27,7 @@ linters:
           files: ["**/host/**", "!**/host/cli/**"]
           deny:
             - { pkg: github.com/sidecar/sidecar/host/cli, desc: imports point down }
-            - { pkg: github.com/sidecar/sidecar/host/gateway, desc: imports point down }
+            - { pkg: github.com/sidecar/sidecar/host/gateway$, desc: imports point down }
         below-gateway:
           files: ["**/host/**", "!**/host/cli/**", "!**/host/gateway/**", "!**/host/slash/**"]
           deny:

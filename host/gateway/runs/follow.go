@@ -62,6 +62,7 @@ func (f *follower) work(prompt session.Run, tried func(error)) {
 	if err == nil {
 		defer f.session.Unsubscribe(&f.inbox, "")
 		flow()
+		f.server.warmth.keep(f.session)
 		err = f.start(prompt, tried)
 	}
 	tried(err)

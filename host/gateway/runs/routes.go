@@ -12,18 +12,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-const (
-	maxAnswerBytes = 64 << 10
-	keepalive      = 5 * time.Second
-	// readerPatience is how long a stream waits for a caller that has stopped reading.
-	readerPatience = time.Minute
-)
+const maxAnswerBytes = 64 << 10
 
 // Routes serves /v1/, behind a door that has checked the token. name says who is calling, for the record.
 func (s *Server) Routes(name func(*http.Request) string) http.Handler {
@@ -137,36 +131,6 @@ func (s *Server) serveStart(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	reply(w, http.StatusAccepted, fields{"run_id": r.id, "status": "started"})
-}
-
-func (s *Server) serveEvents(w http.ResponseWriter, req *http.Request, r *run) {
-	s.countStreams(1)
-	defer s.countStreams(-1)
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
-	stream, ticks := http.NewResponseController(w), time.NewTicker(keepalive)
-	defer ticks.Stop()
-	send := func(line []byte) {
-		_ = stream.SetWriteDeadline(time.Now().Add(readerPatience))
-		_, _ = w.Write(line) // the next flush fails too
-	}
-	for sent := 0; ; {
-		events, last, more := r.after(sent)
-		for _, event := range events {
-			send(event)
-		}
-		if sent = last; stream.Flush() != nil || more == nil {
-			return
-		}
-		select {
-		case <-more:
-		case <-ticks.C:
-			send([]byte(": keepalive\n\n"))
-		case <-req.Context().Done():
-			return
-		}
-	}
 }
 
 func serveApproval(w http.ResponseWriter, req *http.Request, r *run, client string) {

@@ -68,9 +68,7 @@ func (r *run) emit(name string, event fields) {
 // add needs mu.
 func (r *run) add(name string, event fields) {
 	r.seq, r.updated = r.seq+1, store.Now()
-	event["event"], event["run_id"], event["timestamp"], event["seq"] = name, r.id, r.updated, r.seq
-	encoded, _ := json.Marshal(event) // its values come from a session's event
-	line := slices.Concat([]byte("data: "), encoded, []byte("\n\n"))
+	line := r.encode(name, r.seq, event)
 	r.events, r.bytes = append(r.events, line), r.bytes+len(line)
 	for r.bytes > maxEventBytes && len(r.events) > 1 {
 		r.bytes -= len(r.events[0])
@@ -97,7 +95,18 @@ func (r *run) after(seq int) (events [][]byte, last int, more <-chan struct{}) {
 	if r.result == nil && r.grown == nil {
 		r.grown = make(chan struct{})
 	}
-	return slices.Clone(r.events[max(0, len(r.events)-(r.seq-seq)):]), r.seq, r.grown
+	dropped := r.seq - len(r.events)
+	if seq < dropped {
+		events = append(events, r.encode("replay.truncated", dropped, fields{}))
+	}
+	return append(events, r.events[min(max(seq, dropped), r.seq)-dropped:]...), r.seq, r.grown
+}
+
+// encode needs mu.
+func (r *run) encode(name string, seq int, event fields) []byte {
+	event["event"], event["run_id"], event["timestamp"], event["seq"] = name, r.id, r.updated, seq
+	encoded, _ := json.Marshal(event) // its values come from a session's event
+	return slices.Concat([]byte("data: "), encoded, []byte("\n\n"))
 }
 
 // turn is the generation of the run's turn while that may be running, and otherwise nil.

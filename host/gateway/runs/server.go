@@ -28,6 +28,7 @@ const (
 type Server struct {
 	sessions *session.Manager
 	closing  chan struct{}
+	warmth   warmth
 
 	mu            sync.Mutex
 	byID, byKey   map[string]*run

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -70,7 +69,7 @@ func (c serveCommand) Run(p *Program) error {
 	if host.Log, err = c.openLog(host); err != nil {
 		return err
 	}
-	api, err := listen(cmp.Or(c.Listen, host.Config.Server.Listen))
+	address, err := c.listen(host)
 	if err != nil {
 		return err
 	}
@@ -88,11 +87,12 @@ func (c serveCommand) Run(p *Program) error {
 	defer doors.Close() // after the sessions, so that viewers hear how their turns ended
 	defer sessions.Close()
 
-	url := doors.Start(api, sockets.Control)
-	if err := json.NewEncoder(os.Stdout).Encode(wire.ReadyLine{URL: url, Token: token, PID: os.Getpid(), Version: p.Version}); err != nil {
+	doors.Start(address, sockets.Control)
+	ready := wire.ReadyLine{URL: address.Local, PublicURL: address.Public, Token: token, PID: os.Getpid(), Version: p.Version}
+	if err := json.NewEncoder(os.Stdout).Encode(ready); err != nil {
 		return fmt.Errorf("printing the ready line: %w", err)
 	}
-	host.Log.Info("ready", "url", url, "home", string(host.Home), "version", p.Version)
+	host.Log.Info("ready", "url", cmp.Or(address.Public, address.Local), "home", string(host.Home), "version", p.Version)
 	c.wait(stopped, sessions)
 	host.Log.Info("stopping")
 	return nil
@@ -153,23 +153,6 @@ func (c serveCommand) wait(stopped context.Context, sessions *session.Manager) {
 		return
 	}
 	<-stopped.Done()
-}
-
-func listen(address string) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q: %w; write it like 127.0.0.1:8642", address, err)
-	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("cannot listen on %q: other machines could reach it; use 127.0.0.1:PORT, and an SSH tunnel from elsewhere", address)
-	}
-	listener, err := net.ListenTCP("tcp", resolved)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on %s: the port is already in use; stop what uses it, or pick a free one with --listen 127.0.0.1:0", address)
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
-	}
-	return listener, nil
 }
 
 // lossyWriter drops lines that its reader is too slow for.

@@ -28,6 +28,10 @@ type Config struct {
 type Server struct {
 	Listen         string   `toml:"listen" format:"address"`
 	AllowedOrigins []string `toml:"allowed_origins"`
+	AllowedHosts   []string `toml:"allowed_hosts"`
+	TLSCert        string   `toml:"tls_cert"`
+	TLSKey         string   `toml:"tls_key"`
+	BehindProxy    bool     `toml:"behind_proxy"`
 	RunsDir        string   `toml:"runs_dir"`
 }
 

@@ -76,7 +76,7 @@ func (g *Gateway) identity() wire.Identity {
 	}
 	return wire.Identity{
 		Protocol: wire.ControlProtocol, RuntimeProtocol: 1, State: state, InstanceID: g.Sessions.InstanceID,
-		AuthorityEpoch: g.Sessions.Epoch, APIOrigin: g.origin, ServedProfiles: []wire.Profile{{ProfileID: home, Home: home}},
+		AuthorityEpoch: g.Sessions.Epoch, APIOrigin: g.address.Local, ServedProfiles: []wire.Profile{{ProfileID: home, Home: home}},
 		Capabilities: capabilities, Supervisor: "none", PID: os.Getpid(), Kind: "sidecar", Version: g.Version,
 	}
 }

@@ -21,7 +21,7 @@ type refusal struct {
 
 var (
 	badCredential = &refusal{http.StatusUnauthorized, 4401, "bad credential: give the token from the ready line, or a fresh ticket"}
-	foreignHost   = &refusal{http.StatusForbidden, 4403, "host not allowed: connect to the URL from the ready line"}
+	foreignHost   = &refusal{http.StatusForbidden, 4403, "host not allowed: connect to the URL from the ready line, or list the name in server.allowed_hosts"}
 	foreignOrigin = &refusal{http.StatusForbidden, 4403, "origin not allowed: list it in server.allowed_origins"}
 	draining      = &refusal{http.StatusServiceUnavailable, 1013, "gateway_not_ready"}
 )
@@ -32,7 +32,7 @@ var packagedOrigins = []string{"null", "file://", "tauri://localhost", "http://t
 // admit is the one check that every request passes before it is routed.
 func (g *Gateway) admit(r *http.Request, authenticate func(*http.Request) bool) *refusal {
 	switch {
-	case !isLoopbackName(r.Host): // a page that has rebound its own name to 127.0.0.1
+	case !g.address.answersTo(r.Host): // a page that has rebound its own name to 127.0.0.1
 		return foreignHost
 	case !g.allowsOrigin(r):
 		return foreignOrigin
@@ -94,7 +94,10 @@ func (g *Gateway) allowsOrigin(r *http.Request) bool {
 	}
 	origin := strings.ToLower(origins[0])
 	listed := func(allowed string) bool { return strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin) }
-	return origin == "http://"+strings.ToLower(r.Host) || strings.HasPrefix(origin, "app://") ||
+	scheme, host, _ := strings.Cut(origin, "://")
+	// Under a public name, a proxy may have taken the TLS off.
+	own := strings.EqualFold(host, r.Host) && (scheme == "http" && r.TLS == nil || scheme == "https" && (r.TLS != nil || !isLoopbackName(host)))
+	return own || strings.HasPrefix(origin, "app://") ||
 		slices.Contains(packagedOrigins, origin) || slices.ContainsFunc(g.Sessions.Config.Server.AllowedOrigins, listed)
 }
 

@@ -27,7 +27,7 @@ type Gateway struct {
 	Version  string
 	Log      hclog.Logger
 
-	origin  string
+	address *Address
 	tickets tickets
 	codes   tickets // of links to the page
 	runs    *runs.Server
@@ -39,9 +39,9 @@ type Gateway struct {
 	sockets  sync.WaitGroup
 }
 
-// Start serves in the background and returns the URL.
-func (g *Gateway) Start(api, control net.Listener) string {
-	g.origin, g.control = "http://"+api.Addr().String(), control
+// Start serves in the background.
+func (g *Gateway) Start(address *Address, control net.Listener) {
+	g.address, g.control = address, control
 	g.closing, g.farewell = context.WithCancel(context.Background())
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+wire.Path, g.serveSocket)
@@ -52,13 +52,14 @@ func (g *Gateway) Start(api, control net.Listener) string {
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
-	go func() {
-		if err := g.server.Serve(api); !errors.Is(err, http.ErrServerClosed) {
-			g.Log.Error("no longer listening", "error", err)
-		}
-	}()
+	for _, listener := range address.listeners {
+		go func() {
+			if err := g.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				g.Log.Error("no longer listening", "error", err)
+			}
+		}()
+	}
 	go g.serveControl()
-	return g.origin
 }
 
 // Close sends what viewers are still owed, and closes every door.

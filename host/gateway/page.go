@@ -62,5 +62,5 @@ func (r *request) webLink(wire.None) (wire.Link, error) {
 	if err != nil {
 		return wire.Link{}, wire.Refuse(wire.QueueFull, "%v", err)
 	}
-	return wire.Link{URL: r.origin + "/#code=" + code, ExpiresIn: int(linkLife.Seconds())}, nil
+	return wire.Link{URL: r.address.Local + "/#code=" + code, ExpiresIn: int(linkLife.Seconds())}, nil
 }

@@ -31,8 +31,8 @@ func (u *upgrade) refuse(r *refusal) {
 	payload := append(binary.BigEndian.AppendUint16(nil, uint16(r.closeCode)), r.message...)
 	_ = u.conn.SetDeadline(time.Now().Add(goodbyePatience))
 	_, _ = u.conn.Write(append([]byte{finalCloseFrame, byte(len(payload))}, payload...)) // every message fits in 123 bytes
-	if tcp, ok := u.conn.(*net.TCPConn); ok {
-		_ = tcp.CloseWrite()
+	if half, ok := u.conn.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
 	}
 	_, _ = io.Copy(io.Discard, u.conn) // closing with unread data would reset the connection
 }

@@ -44,8 +44,8 @@ func (m *Manager) SessionOf(run Run) (*Session, error) {
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	if err := m.CheckRunsFolder(); err != nil {
-		return nil, err
+	if _, err := m.projectFolder(m.Config.Server.RunsDir); err != nil {
+		return nil, wire.Invalid("server.runs_dir", "%v; name a folder that exists", err)
 	}
 	row, options, err := m.describeNew(wire.CreateParams{Source: runSource, Local: true, Cwd: m.Config.Server.RunsDir, Instructions: run.Instructions})
 	if err != nil {
@@ -61,14 +61,6 @@ func (m *Manager) SessionOf(run Run) (*Session, error) {
 		return nil, err
 	}
 	return m.Get(row.ID)
-}
-
-// CheckRunsFolder reports why runs could not work where the settings say.
-func (m *Manager) CheckRunsFolder() error {
-	if _, err := m.projectFolder(m.Config.Server.RunsDir); err != nil {
-		return wire.Invalid("server.runs_dir", "%v; name a folder that exists", err)
-	}
-	return nil
 }
 
 // Check refuses a run that is beyond what a prompt may be.

@@ -72,4 +72,6 @@ type ReadyLine struct {
 	Token   string `json:"token"`
 	PID     int    `json:"pid"`
 	Version string `json:"version"`
+	// PublicURL is set when the host listens beyond loopback or with TLS. URL is then for this machine alone.
+	PublicURL string `json:"public_url,omitempty"`
 }

@@ -24,6 +24,9 @@ const Patience = 60 * time.Second
 // Binary is the path of the built sidecar.
 var Binary string
 
+// BuiltVariable hands Binary to a test that starts itself again.
+const BuiltVariable = "SIDECAR_TEST_BINARY"
+
 // Main builds the binary, with the race detector if the tests have it, and runs them.
 func Main(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == puppetArgument {
@@ -31,6 +34,9 @@ func Main(m *testing.M) {
 	}
 	// The tests mostly wait for other processes, so few cores still carry several. The command line can say otherwise.
 	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
+	if Binary = os.Getenv(BuiltVariable); Binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "sidecar-build")
 	if err != nil {
 		panic(err)

@@ -297,3 +297,15 @@ func TestTheClientNamesARefusedTokenWithoutShowingIt(t *testing.T) {
 	}
 	harness.Lacks(t, err.Error(), "wrong-token")
 }
+
+func TestChatKeepsACardWhoseAnswerWasNotRelayed(t *testing.T) {
+	t.Parallel()
+	near, far, link := twoHosts(t)
+	far.Model.Script(harness.Calls(counted))
+	term := (&cliUser{t, near.World}).terminal().see("> ").press("tidy\r").see("Allow? ")
+	link.Cut()
+	term.press("y\r").see("may not have arrived", "Ctrl-C", "Allow? ")
+	link.Lead(far.URL)
+	term.press("y\r").see("done", "> ").press("/grants\r").see("kept on 127.0.0.1", "> ").press("\x04").exits(0)
+	harness.Equal(t, "runs", far.Read("count"), "ran\n")
+}

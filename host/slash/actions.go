@@ -101,7 +101,11 @@ func grants(c Context, arg string) (wire.CommandResult, error) {
 		return say(err, "There is no such grant.")
 	}
 	list, err := c.Sessions.Grants(wire.GrantsParams{SessionID: c.Session.ID})
-	return say(err, "%s", lines(list.Grants, "Nothing has been granted.", func(g wire.Grant) string { return g.ID + "  " + g.Scope + "  " + g.Text }))
+	text := lines(list.Grants, "Nothing has been granted.", func(g wire.Grant) string { return g.ID + "  " + g.Scope + "  " + g.Text })
+	if remote := c.Session.Info().Relay; remote != "" {
+		text = "This session's grants are kept on " + remote + ", and can be listed and revoked only there. On this machine:\n" + text
+	}
+	return say(err, "%s", text)
 }
 
 func switchModel(c Context, name string) (wire.CommandResult, error) {

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -143,11 +144,21 @@ func (a *asker) press(s *session, key console.Key) error {
 		a.view.showChoices(prompt)
 		return nil
 	}
-	next()
-	return s.checkAnswer(call(s, wire.ApprovalRespond, wire.RespondParams{
+	resolution, err := call(s, wire.ApprovalRespond, wire.RespondParams{
 		SessionRef: s.ref, PromptID: prompt.PromptID, ExecutionGeneration: &prompt.ExecutionGeneration,
 		Choice: choice, Message: strings.TrimSpace(message),
-	}))
+	})
+	if isNotRelayed(err) { // the card is still open
+		a.view.note(console.Red, err.Error())
+		a.view.note(console.Yellow, "Ctrl-C stops the turn.")
+		return nil
+	}
+	next()
+	return s.checkAnswer(resolution, err)
+}
+
+func isNotRelayed(err error) bool {
+	return errors.Is(err, wire.GatewayRunUnavailable) || errors.Is(err, wire.GatewayApprovalInProgress) || errors.Is(err, wire.GatewayApprovalRelayFailed)
 }
 
 // showCard leaves nothing out, however long.

@@ -224,7 +224,8 @@ export class Requests {
         const { status } = await this.#session.respond(card, choice, message || undefined);
         if (status === "already_resolved") this.#chat.print(note(`Too late, it had been settled: ${oneLine(card.command)}`));
         else if (choice === "session" || choice === "always") {
-          this.#chat.print(gap, note(`Granted (${choice}): ${card.covers?.join("; ")}. /grants takes it back.`));
+          const undo = card.run_id ? `Only the remote gateway, ${card.remote}, can take it back.` : "/grants takes it back.";
+          this.#chat.print(gap, note(`Granted (${choice}): ${card.covers?.join("; ") || oneLine(card.command)}. ${undo}`));
         }
       }
     }, message);

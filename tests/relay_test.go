@@ -98,6 +98,46 @@ func TestARelayedSessionIsAnOrdinaryOne(t *testing.T) {
 	Contains(t, near.Model.Last().Conversation(), "All tidy.")
 }
 
+func TestPicturesAreRelayedAndModesAreNotPretended(t *testing.T) {
+	t.Parallel()
+	near, far, _ := twoHosts(t)
+	near.Write("dot.png", "\x89PNG\r\n\x1a\n")
+	s := near.Session()
+	Do(s.Client, wire.PromptSubmit, wire.SubmitParams{SessionRef: s.SessionRef, Text: "look", Attachments: []wire.Attachment{{Path: "dot.png"}}})
+	s.End()
+	Contains(t, far.Model.Last().Conversation(), "look", "data:image/png;base64,")
+	for _, mode := range []string{"ask", "read-only"} {
+		s.Slash("mode " + mode)
+		Contains(t, s.Turn("go").FailureReason, "a remote gateway cannot be", "/relay off")
+	}
+	Equal(t, "requests to the remote's model", len(far.Model.Requests()), 1)
+}
+
+func TestARelayedScriptRunsARiskyCallOnlyInYolo(t *testing.T) {
+	t.Parallel()
+	near, far, _ := twoHosts(t)
+	far.Model.Script(Calls(counted), Say("refused"), Calls(counted))
+	Equal(t, "the exit code", near.World.Run("", "run", "tidy").Code, 3)
+	Equal(t, "it ran", far.Exists("count"), false)
+	Equal(t, "the exit code in yolo", near.World.Run("", "run", "--yolo", "tidy").Code, 0)
+	Equal(t, "runs", far.Read("count"), "ran\n")
+}
+
+func TestAnImportedSessionRelaysItsConversationButNoLocalNotes(t *testing.T) {
+	t.Parallel()
+	near, far, _ := twoHosts(t)
+	origin := NewWorld(t)
+	origin.Write("AGENTS.md", "a note of this machine")
+	s := origin.Serve().Session()
+	s.Turn("the first prompt")
+	near.Write("export.json", origin.Run("", "export", s.SessionID).Stdout)
+	Contains(t, near.Read("export.json"), "a note of this machine")
+	Equal(t, "the import's exit code", near.World.Run("", "import", "export.json").Code, 0)
+	near.Resume(s.SessionID).Turn("go on")
+	Contains(t, far.Model.Last().Body, "the first prompt")
+	Lacks(t, far.Model.Last().Body, "a note of this machine")
+}
+
 func closed() chan struct{} {
 	done := make(chan struct{})
 	close(done)

@@ -100,6 +100,9 @@ func (m *Manager) adopt(d export.Document, messages []transcript.Message) (s imp
 		return s, err
 	}
 	s.messages, s.options.Toolsets = messages, d.Toolsets
+	if !create.NoProject { // the exported prompt holds this machine's folder and notes, which are not for a remote gateway
+		s.options.ClientPrompt = ""
+	}
 	if d.ParentSessionID != nil {
 		s.options.BranchedFrom = *d.ParentSessionID
 	}

@@ -44,6 +44,8 @@ func (s *Session) cannotRelay() error {
 		return fmt.Errorf("%s, which relay.api_key_env names, is not set; put it in .env in sidecar's home and use /reload", settings.APIKeyEnv)
 	case mode(s.current().State) == string(policy.ModeReadOnly):
 		return errors.New("a remote gateway cannot be held to read-only; choose another mode, or " + stayLocal)
+	case mode(s.current().State) == string(policy.ModeAsk):
+		return errors.New("a remote gateway cannot be made to ask about every call from here; set that mode there and risk here, or " + stayLocal)
 	case s.options.Toolsets != nil || len(s.options.AppTools) > 0 || s.options.Remote != "":
 		return errors.New("a remote gateway has its own tools and folder; create the session with local: true, or " + stayLocal)
 	}

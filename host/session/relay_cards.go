@@ -96,10 +96,11 @@ func (m *mirror) open(e relay.Event) error {
 	m.cards.Store(card.PromptID, entry)
 	m.desk.Ask(ctx, consent.Question{Card: card})
 	unasked := wire.RespondParams{PromptID: card.PromptID, Choice: wire.Once}
-	if m.unattended() {
+	if mode(m.current().State) != string(policy.ModeYolo) {
+		if !m.unattended() {
+			return nil
+		}
 		unasked.Choice, unasked.Message = wire.Deny, "Nobody can be asked in this run."
-	} else if mode(m.current().State) != string(policy.ModeYolo) {
-		return nil
 	}
 	m.answering.Lock()
 	defer m.answering.Unlock()

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -266,12 +268,32 @@ test("it starts a host; one that dies is an error, and the next prompt or load e
   assert.deepEqual([next.calls().map(({ status }) => status), await next.prompt("go on")], [["failed", "failed"], "end_turn"]);
 });
 
-test("a relay is announced, and --local keeps a session here", async (t) => {
+test("a relay is announced, its card needs no call id, and --local keeps a session here", async (t) => {
   const world = await newWorld(t);
+  const answered = gate();
+  const remote = createServer(async ({ url }, response) => {
+    const send = (event) => response.write(`data: ${JSON.stringify({ run_id: "r", ...event })}\n\n`);
+    if (url.endsWith("/approval")) answered.open();
+    if (!url.includes("/events")) return response.end('{"run_id":"r","status":"running","resolved":1}');
+    response.setHeader("content-type", "text/event-stream");
+    send({ event: "approval.request", command: "echo far", choices: ["once", "deny"] });
+    await answered;
+    send({ event: "approval.responded", choice: "once" });
+    send({ event: "run.completed", output: "from afar" });
+    response.end();
+  });
+  await once(remote.listen(0, "127.0.0.1"), "listening");
+  world.later(() => remote.close().closeAllConnections());
   mkdirSync(world.home, { mode: 0o700 });
-  writeFileSync(join(world.home, "sidecar.toml"), `[relay]\nurl = "${new URL(world.model.url).origin}"\n`);
+  writeFileSync(join(world.home, "sidecar.toml"), `[relay]\nurl = "http://127.0.0.1:${remote.address().port}"\n`);
   const { editor } = await startEditing(world);
   await editor.sees(/Turns run on .*--local/);
+  const turn = editor.prompt("go");
+  const card = await editor.asked();
+  assert.deepEqual([card.toolCall.title, card.options.length, card.toolCall.toolCallId !== ""], ["echo far", 2, true]);
+  card.choose("once");
+  assert.equal(await turn, "end_turn");
+  assert.match(editor.text(), /from afar$/);
   const local = await startEditor(world, { args: ["--local"] });
   await local.open();
   assert.deepEqual([await local.prompt("hello"), local.text()], ["end_turn", "done"]);

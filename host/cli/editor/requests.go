@@ -18,10 +18,11 @@ type request struct {
 	inWords  bool               // the next prompt answers it
 }
 
-// callKey keeps a subagent's call ids apart from the session's own.
+// callKey makes a card a call of its own if no event will end its call:
+// a subagent's, or one from a remote gateway that names none.
 func callKey(card wire.Prompt) string {
-	if card.SubagentID != "" {
-		return card.SubagentID + "/" + card.ToolID
+	if card.SubagentID != "" || card.ToolID == "" {
+		return card.PromptID
 	}
 	return card.ToolID
 }
@@ -52,7 +53,7 @@ var permissionOptions = []acp.PermissionOption{
 }
 
 func (s *session) permissionRequest(card wire.Prompt) acp.RequestPermissionRequest {
-	c := s.announce(callKey(card), card.Tool, card.Args, func() string { return card.Cwd })
+	c := s.announce(callKey(card), cmp.Or(card.Tool, "request"), card.Args, func() string { return card.Cwd })
 	lines := []string{card.Command, "", card.Summary, "Asks because: " + card.Description, "In: " + card.Cwd}
 	for _, effect := range card.Effects {
 		lines = append(lines, "- "+effect.Text)
@@ -152,8 +153,8 @@ func (s *session) settle(settled wire.Settled) {
 	}
 	allowed := settled.Outcome == wire.Answered && settled.Choice != wire.Deny
 	switch {
-	case r.card.SubagentID != "": // Its result is in the subagent's own transcript.
-		s.finish(key, !allowed, "The subagent's request: "+cmp.Or(settled.Choice, settled.Outcome), nil)
+	case key != r.card.ToolID:
+		s.finish(key, !allowed, "Request: "+cmp.Or(settled.Choice, settled.Outcome), nil)
 	case allowed:
 		s.update(acp.UpdateToolCall(c.id, acp.WithUpdateStatus(acp.ToolCallStatusInProgress)))
 	default:

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"nhooyr.io/websocket"
+
 	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 	. "github.com/sidecar/sidecar/tests/harness"
@@ -106,6 +108,11 @@ func TestTLSAndAProxysName(t *testing.T) {
 	} {
 		Equal(t, fmt.Sprint(c), knock(t, caller, c.url, c.host, c.origin), c.want)
 	}
+	socket, _, err := websocket.Dial(t.Context(), h.PublicURL+wire.Path+"?token="+strongToken, &websocket.DialOptions{HTTPClient: caller})
+	Must(t, err)
+	_, ready, _ := socket.Read(t.Context())
+	_ = socket.CloseNow()
+	Contains(t, string(ready), "gateway.ready")
 	servesLocalCommands(t, h)
 }
 

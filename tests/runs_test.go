@@ -118,6 +118,9 @@ func TestAReopenedStreamGoesOnAfterLastEventID(t *testing.T) {
 	r := startRun(h, Args{"input": "go"})
 	request := h.Request("GET", r.path+"/events", "")
 	request.Header.Set("Last-Event-ID", fmt.Sprint(r.await("message.delta")["seq"]))
+	for r.lines.Scan() && r.lines.Text() == "" {
+	}
+	Equal(t, "what a quiet stream sends", r.lines.Text(), ": keepalive")
 	close(proceed)
 	_, rest := h.Do(request)
 	Contains(t, rest, `"delta":" second"`, "run.completed")

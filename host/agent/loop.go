@@ -35,7 +35,9 @@ type Conversation interface {
 	Emit(eventType string, payload any)
 	// Stream announces more of the reply's text.
 	Stream(text string)
-	// AddReply commits a reply after which the turn goes on.
+	// Expect announces that the model has begun to write a call.
+	Expect(tool string)
+	// AddReply commits a reply after which the turn goes on; one with calls, before any of them is asked about or run.
 	AddReply(model.Reply, transcript.Budget) error
 	// AddNote commits a notice for the model's next step.
 	AddNote(text string) error
@@ -102,7 +104,7 @@ func (a *Agent) sink() model.Sink {
 	return model.Sink{
 		Text:        a.Stream,
 		Reasoning:   func(text string) { a.Emit(wire.ReasoningDelta.Type, wire.Text{Text: text}) },
-		CallStarted: func(name string) { a.Emit(wire.ToolGenerating.Type, wire.ToolName{Name: name}) },
+		CallStarted: a.Expect,
 		Retrying:    a.warn,
 	}
 }

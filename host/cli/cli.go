@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -84,8 +86,18 @@ func report(err error) int {
 	return exit.code
 }
 
+// grammar is the one command that args name, if they do: describing them all would be a tenth of the host's start.
+func grammar(args []string) any {
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if len(args) > 0 && args[0] == strings.ToLower(field.Name) {
+			return reflect.New(reflect.StructOf([]reflect.StructField{{Name: field.Name, Type: field.Type, Tag: field.Tag}})).Interface()
+		}
+	}
+	return &commands{}
+}
+
 func dispatch(p *Program, args []string) error {
-	parser, err := kong.New(&commands{},
+	parser, err := kong.New(grammar(args),
 		kong.Name("sidecar"),
 		kong.Description("An agent that acts on this computer, and asks before anything risky."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))

@@ -18,6 +18,12 @@ func (b *batch) ask(calls ...*call) {
 		}
 		return
 	}
+	if err := b.Session.RecordReply(); err != nil {
+		for _, c := range calls {
+			c.result = c.failure(err)
+		}
+		return
+	}
 	questions := make([]consent.Question, len(calls))
 	for i, c := range calls {
 		questions[i] = consent.Question{Card: b.card(c), Subject: c.subject(), Grants: c.judgement.Grants, Timeout: b.RequestTimeout}

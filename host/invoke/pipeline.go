@@ -28,6 +28,8 @@ type Session interface {
 	// Setting is the session as it is now; the user can change it at any moment.
 	Setting(ctx context.Context) Setting
 	Emit(eventType string, payload any)
+	// RecordReply commits the reply that made the calls. The other two do so along the way.
+	RecordReply() error
 	// RecordStart commits that a call is about to run.
 	RecordStart(*wire.CallRecord) error
 	// RecordEnd commits a call's end, and then announces it.

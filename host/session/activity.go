@@ -6,9 +6,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sidecar/sidecar/host/self"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
+
+const settleAfter = time.Second
 
 var errDraining = wire.Refuse(wire.RuntimeDraining, "the host is stopping; connect again once it has been started")
 
@@ -18,8 +21,10 @@ type activity struct {
 
 	mu       sync.Mutex
 	holds    int
+	running  int  // turns
 	used     bool // there has been a hold
 	draining bool
+	settle   *time.Timer
 	changed  chan struct{} // closed at the next change; nil while nobody waits
 }
 
@@ -42,13 +47,27 @@ func (a *activity) hold(isTurn bool) (release func(), err error) {
 	a.add(1)
 	if isTurn {
 		a.turns.Add(1)
+		a.countTurn(1)
 	}
 	return func() {
 		a.touch(-1)
 		if isTurn {
+			a.mu.Lock()
+			a.countTurn(-1)
+			a.mu.Unlock()
 			a.turns.Done()
 		}
 	}, nil
+}
+
+// countTurn has the memory that turns used given back once none has run for a while. It needs mu.
+func (a *activity) countTurn(change int) {
+	if a.settle != nil {
+		a.settle.Stop()
+	}
+	if a.running += change; a.running == 0 {
+		a.settle = time.AfterFunc(settleAfter, self.Settle)
+	}
 }
 
 func (a *activity) touch(holds int) {

@@ -69,7 +69,19 @@ func (s *Session) environment(ctx context.Context) map[string]string {
 }
 
 func (s callHost) RecordStart(record *wire.CallRecord) error {
-	return s.manager.store.Write(func(tx *store.Tx) error { return tx.SaveCall(record, true) })
+	return s.update(func(c *change) error {
+		c.write(func(tx *store.Tx) error { return tx.SaveCall(record, true) })
+		return nil
+	})
+}
+
+func (s callHost) RecordReply() error {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if s.staged == nil {
+		return nil
+	}
+	return s.commit(s.change())
 }
 
 func (s callHost) RecordEnd(end invoke.End) error {

@@ -37,7 +37,9 @@ func (s conversation) Stream(text string) {
 }
 
 func (s conversation) AddReply(reply model.Reply, budget transcript.Budget) error {
-	return s.update(func(c *change) error {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	s.staged = func(c *change) {
 		c.addReply(reply, budget)
 		c.then(func() {
 			s.speakReply("", true)
@@ -46,8 +48,18 @@ func (s conversation) AddReply(reply model.Reply, budget transcript.Budget) erro
 				s.emit(wire.MessageInterim.Type, wire.Interim{Text: text, AlreadyStreamed: true})
 			}
 		})
+	}
+	if len(reply.Message.Calls) > 0 {
 		return nil
-	})
+	}
+	return s.commit(s.change())
+}
+
+func (s conversation) Expect(name string) {
+	s.Emit(wire.ToolGenerating.Type, wire.ToolName{Name: name})
+	if t := s.Tools().Find(name); t != nil && t.Builtin {
+		s.manager.plugins.Warm(t.Toolset)
+	}
 }
 
 func (s conversation) SaveBudget(budget transcript.Budget) error {

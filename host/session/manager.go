@@ -81,21 +81,16 @@ func Open(host Host) (_ *Manager, err error) {
 	specs := supervisor.Specs(host.Config)
 	withheld := append(supervisor.LearnSecrets(specs, m.Env.Get, m.Secrets), TokenVariable)
 	m.environ = environ.NewSource(append(model.KeyNames(m.Config), withheld...), m.Secrets)
-	if m.store, err = store.Open(host.Home.Database()); err != nil {
-		return nil, err
-	}
+	stored := make(chan error, 1)
+	go func() { stored <- m.openStore() }() // it mostly waits for the disk
 	m.plugins = supervisor.New(supervisor.Options{
 		Builtins: host.Builtins, Specs: specs, Getenv: m.Env.Get, Secrets: m.Secrets, CacheFile: host.Home.Join("plugins.json"),
 		SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
 	m.checkpoints = m.openCheckpoints()
-	m.grants = &grants{store: m.store}
-	err = m.store.Write(func(tx *store.Tx) (err error) {
-		m.Epoch, err = tx.NextEpoch()
-		return err
-	})
-	if err == nil {
-		err = m.grants.load()
+	if err = <-stored; m.store == nil {
+		m.plugins.Stop()
+		return nil, err
 	}
 	if err == nil {
 		err = m.recover()
@@ -105,6 +100,20 @@ func Open(host Host) (_ *Manager, err error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+func (m *Manager) openStore() (err error) {
+	if m.store, err = store.Open(m.Home.Database()); err != nil {
+		return err
+	}
+	m.grants = &grants{store: m.store}
+	loaded := make(chan error, 1)
+	go func() { loaded <- m.grants.load() }()
+	err = m.store.Write(func(tx *store.Tx) (err error) {
+		m.Epoch, err = tx.NextEpoch()
+		return err
+	})
+	return errors.Join(err, <-loaded)
 }
 
 // learnKeys makes the host's keys secret wherever they turn up.

@@ -48,6 +48,8 @@ type Session struct {
 
 	// owed is what has happened but could not be stored. It goes with the next commit. Guarded by writeMu.
 	owed change
+	// staged adds a reply to the next commit, usually that of its first call's start. Guarded by writeMu.
+	staged func(*change)
 
 	// Guarded by mu.
 	stream  stream
@@ -88,6 +90,9 @@ func (s *Session) change() *change {
 	for _, m := range s.owed.messages {
 		c.add(m)
 	}
+	if s.staged != nil {
+		s.staged(c)
+	}
 	return c
 }
 
@@ -95,6 +100,7 @@ func (s *Session) change() *change {
 func (s *Session) commitFact(c *change) error {
 	err := s.commit(c)
 	if err != nil {
+		s.staged = nil
 		// Notes still wait in the row, which has not changed.
 		s.owed = change{writes: c.writes, messages: slices.DeleteFunc(c.messages, func(m transcript.Message) bool { return m.Via != "" })}
 	}
@@ -134,7 +140,7 @@ func (s *Session) commit(c *change) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.row, s.owed = c.row, change{}
+	s.row, s.owed, s.staged = c.row, change{}, nil
 	if s.history != nil {
 		s.history = append(s.history, c.messages...)
 	}

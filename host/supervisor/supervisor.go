@@ -64,6 +64,22 @@ func New(options Options) *Supervisor {
 
 func (s *Supervisor) plugins() []*Plugin { return s.roster.Load().plugins }
 
+// builtinNamed is nil if that plugin is disabled or has been replaced by the user's own.
+func (s *Supervisor) builtinNamed(name string) *Plugin {
+	plugins := s.plugins()
+	if i := slices.IndexFunc(plugins, func(p *Plugin) bool { return p.Name == name && p.builtin() && !p.spec.Disabled }); i >= 0 {
+		return plugins[i]
+	}
+	return nil
+}
+
+// Warm starts a built-in plugin in the background, for a call that is about to come.
+func (s *Supervisor) Warm(name string) {
+	if p := s.builtinNamed(name); p != nil {
+		_, _, _ = p.begin() // the call will meet any error
+	}
+}
+
 // Discovered gives plugins that have just been launched a moment to declare
 // their tools, and tries those again that failed to. Calls need no more than
 // that: see [Supervisor.Hooks] and [Supervisor.AwaitNewTools].

@@ -86,6 +86,9 @@ func UniqueIDs(messages []transcript.Message, valid func(id string) bool) []tran
 // Parameters is the tool's schema as an object with no choice at its top, which the vendors
 // refuse. Calls are still checked against the whole schema.
 func (t Tool) Parameters() json.RawMessage {
+	if bytes.HasPrefix(t.Schema, []byte(`{"type":"object","properties":{`)) && !bytes.Contains(t.Schema, []byte(`Of"`)) {
+		return t.Schema // the usual case, for each tool in each request
+	}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(t.Schema, &fields) != nil || fields == nil {
 		fields = map[string]json.RawMessage{}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"syscall"
@@ -224,6 +225,8 @@ func TestARunTakesPicturesAndNamedModelsAndAsksNoQuestions(t *testing.T) {
 	Contains(t, h.Model.Last().Body, picture, "what is it?", "Nobody can be asked", "marker", `"model":"big-one"`)
 	startRun(h, Args{"input": parts, "model": "default", "session_id": "s"}).await("run.completed")
 	Equal(t, "the model", h.Model.Last().Model, "scripted")
+	end := startRun(h, Args{"input": "go", "model": "big"}, "X-Hermes-Session-Key", "webui:x").await("run.completed")
+	Equal(t, "the name that the WebUI asks for next", fmt.Sprint(end["runtime"]), "map[model:big]")
 }
 
 func TestRunsAcrossACrashAndAStop(t *testing.T) {
@@ -237,6 +240,9 @@ func TestRunsAcrossACrashAndAStop(t *testing.T) {
 	lost.await("approval.request")
 	startRun(h, Args{"input": "waiting", "session_id": "chat"})
 	h.Signal(syscall.SIGKILL)
+	for lost.lines.Scan() {
+	}
+	Contains(t, fmt.Sprint(lost.lines.Err()), "reset") // Python reads a plain close as the stream's proper end
 
 	h = h.Serve()
 	lost.h = h
@@ -262,6 +268,15 @@ func TestTheRunsAPIRefusesInItsOwnShape(t *testing.T) {
 	for _, path := range []string{"/v1/capabilities", "/v1/runs/x/events", "/v1/models", "/health/detailed"} {
 		Contains(t, send("GET", path, "", "wrong"), "401", `{"error":{"code":"invalid_api_key","message":`)
 	}
+	// Python's urllib sends the whole body before it reads.
+	large := h.Request("POST", "/v1/runs", strings.Repeat(" ", 16<<20))
+	large.Header.Set("Authorization", "Bearer wrong")
+	socket, err := net.Dial("tcp", large.URL.Host)
+	Must(t, err)
+	defer socket.Close()
+	Must(t, large.Write(socket))
+	status, _ := bufio.NewReader(socket).ReadString('\n')
+	Contains(t, status, "401")
 	for _, path := range []string{"/health", "/v1/health"} {
 		Equal(t, path, send("GET", path, "", ""), `200{"platform":"sidecar","status":"ok"}`)
 	}

@@ -50,7 +50,8 @@ func (g *Gateway) Start(address *Address, control net.Listener) {
 	routes.Handle("/", g.guard(g.approvalRoutes()))
 	g.server = &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+		ConnContext: runs.WithSocket,
+		ErrorLog:    g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	for _, listener := range address.listeners {
 		go func() {

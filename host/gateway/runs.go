@@ -32,6 +32,7 @@ func (r *refusal) answer(w http.ResponseWriter, to *http.Request) {
 	case !strings.HasPrefix(to.URL.Path, "/v1/") && !strings.HasPrefix(to.URL.Path, "/health"):
 		r.write(w)
 	case r == badCredential:
+		runs.SkipBody(w, to)
 		runs.Fail(w, r.status, "invalid_api_key", "invalid API key: send the gateway's SIDECAR_TOKEN as a bearer token")
 	case r == draining:
 		runs.Fail(w, r.status, r.message, "the gateway is shutting down")

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -51,6 +52,7 @@ type follower struct {
 
 	admission string
 	before    store.Usage
+	model     string // the name to report, if not the model's own
 	separator string // owed before the next text
 	blank     string // reasoning that waits for a word
 }
@@ -58,6 +60,9 @@ type follower struct {
 // work tells tried, once, that the run has started or has to wait, or why it cannot start.
 func (f *follower) work(prompt session.Run, tried func(error)) {
 	f.inbox.filled = make(chan struct{}, 1)
+	if _, named := f.server.sessions.Config.Models[prompt.Model]; named && f.webUI {
+		f.model = prompt.Model // The WebUI asks next for the model that it is told has answered.
+	}
 	_, flow, err := f.session.Subscribe(&f.inbox, false)
 	if err == nil {
 		defer f.session.Unsubscribe(&f.inbox, "")
@@ -179,7 +184,7 @@ func approvalFields(card wire.Prompt) fields {
 
 func (f *follower) conclude(end wire.TurnEnd) {
 	input, output := end.Usage.Input-f.before.Input, end.Usage.Output-f.before.Output
-	result := fields{"usage": fields{"input_tokens": input, "output_tokens": output, "total_tokens": input + output}, "runtime": fields{"model": end.Usage.Model}}
+	result := fields{"usage": fields{"input_tokens": input, "output_tokens": output, "total_tokens": input + output}, "runtime": fields{"model": cmp.Or(f.model, end.Usage.Model)}}
 	status := failed
 	switch {
 	case end.Status == wire.TurnComplete:

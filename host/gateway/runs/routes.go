@@ -12,12 +12,16 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-const maxAnswerBytes = 64 << 10
+const (
+	maxAnswerBytes = 64 << 10
+	skipPatience   = 5 * time.Second
+)
 
 // Routes serves /v1/, behind a door that has checked the token. name says who is calling, for the record.
 func (s *Server) Routes(name func(*http.Request) string) http.Handler {
@@ -37,7 +41,7 @@ func (s *Server) Routes(name func(*http.Request) string) http.Handler {
 	}))
 	routes.Handle("POST /v1/runs/{id}/stop", s.withRun(serveStop))
 	routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, wire.MaxRequestBytes)) // or the caller sees a reset instead
+		SkipBody(w, r)
 		Fail(w, http.StatusBadRequest, "runs_api_required",
 			"sidecar serves chat through /v1/runs only, because approvals need it; set HERMES_WEBUI_GATEWAY_USE_RUNS_API=1 for the WebUI and restart it")
 	})
@@ -62,6 +66,12 @@ func Fail(w http.ResponseWriter, status int, code, message string) {
 		kind = "server_error"
 	}
 	reply(w, status, fields{"error": fields{"message": message, "type": kind, "code": code}})
+}
+
+// SkipBody lets a caller finish sending, who would otherwise see a reset instead of the refusal.
+func SkipBody(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(skipPatience))
+	_, _ = io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, wire.MaxRequestBytes))
 }
 
 func refuse(w http.ResponseWriter, err error) {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -209,8 +211,11 @@ func (a *agent) Cancel(_ context.Context, p acp.CancelNotification) error {
 		return err
 	}
 	s.mu.Lock()
-	l, running := s.link, s.turn
+	l, running, prompts := s.link, s.turn, slices.Collect(maps.Keys(s.waiting))
 	s.mu.Unlock()
+	for _, admission := range prompts { // first, or the end of the running turn would start one
+		l.stop(admission)
+	}
 	if running != nil {
 		l.interrupt(&running.generation)
 	}

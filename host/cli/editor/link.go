@@ -142,3 +142,20 @@ func (l *link) stop(admission string) {
 		l.interrupt(receipt.ExecutionGeneration)
 	}
 }
+
+// endOf stands in for the message.complete of an input that is over, if that event was missed.
+func (l *link) endOf(admission string) wire.TurnEnd {
+	end := wire.TurnEnd{AdmissionID: admission, Status: wire.TurnError}
+	receipt, err := send(l, wire.PromptReceipt, wire.ReceiptParams{InputRef: wire.InputRef{SessionRef: l.ref, AdmissionID: admission}, IncludeResult: true})
+	switch {
+	case err != nil || receipt.Outcome == nil || receipt.Result == nil:
+		end.FailureReason = "the turn's end was missed; open the session again to see it"
+	case *receipt.Outcome == "completed":
+		end.Status = wire.TurnComplete
+	case *receipt.Outcome == "failed":
+		end.FailureReason = *receipt.Result
+	default:
+		end.Status = wire.TurnInterrupted
+	}
+	return end
+}

@@ -204,7 +204,7 @@ func (s *session) catchUp() {
 	s.adopt(snapshot)
 	for admission := range s.waiting {
 		if !slices.ContainsFunc(snapshot.Pending, func(p wire.Pending) bool { return p.AdmissionID == admission }) {
-			s.complete(wire.TurnEnd{AdmissionID: admission, Status: wire.TurnComplete})
+			s.complete(l.endOf(admission))
 		}
 	}
 }

@@ -72,7 +72,7 @@ func lentName(name string) string {
 // hiding a folder or a plain word would spoil the server's results.
 func secretsOf(server wire.MCPServer) (values []string) {
 	for name, value := range server.Env {
-		if secret.Variable(name, value) || strings.ContainsAny(value, "0123456789") && !strings.ContainsAny(value, `/\ `) {
+		if looksSecret(name, value) {
 			values = append(values, value, strings.Trim(tool.Encode(value), `"`))
 		}
 	}
@@ -80,10 +80,31 @@ func secretsOf(server wire.MCPServer) (values []string) {
 		_, credential, _ := strings.Cut(value, " ") // after a scheme, such as Bearer
 		values = append(values, value, credential)
 	}
+	flag := ""
+	for _, word := range server.Command {
+		name, value := flag, word
+		if flag = ""; strings.HasPrefix(word, "-") || strings.Contains(word, "=") && !strings.Contains(word, "://") {
+			var joined bool
+			if name, value, joined = strings.Cut(word, "="); !joined {
+				flag = word
+			}
+		}
+		if secret.Variable(name, value) {
+			values = append(values, value, strings.Trim(tool.Encode(value), `"`))
+		}
+	}
 	if address, err := url.Parse(server.URL); err == nil {
-		values = append(values, address.RawQuery)
+		password, _ := address.User.Password()
+		values = append(values, address.RawQuery, password)
+		for name, given := range address.Query() {
+			values = append(values, slices.DeleteFunc(given, func(value string) bool { return !looksSecret(name, value) })...)
+		}
 	}
 	return values
+}
+
+func looksSecret(name, value string) bool {
+	return secret.Variable(name, value) || strings.ContainsAny(value, "0123456789") && !strings.ContainsAny(value, `/\ `)
 }
 
 // discreet keeps a lent server's secrets out of its results, which are stored.

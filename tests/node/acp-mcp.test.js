@@ -33,8 +33,10 @@ test("an editor's server asks, serves one session, keeps its secrets, ends with 
     { name: "MY_TOKEN", value: SECRET },
     { name: "STAGE", value: "production" },
   ];
+  const args = ["--api-key", "in-a-flag", "--token=after-a-sign", "--stage", "plain-words"];
+  const start = `pwd >where; echo $MY_TOKEN >&2; ARGS="$*" exec ${everything}`;
   const mcpServers = [
-    { name: "My tools", command: world.script("server", `pwd >where; echo $MY_TOKEN >&2; exec ${everything}`), args: [], env },
+    { name: "My tools", command: world.script("server", start), args, env },
     { name: "broken", command: world.script("broken", "echo bad key $MY_TOKEN >&2; exit 1"), args: [], env },
   ];
   const { editor } = await startEditing(world, { mcpServers });
@@ -43,6 +45,7 @@ test("an editor's server asks, serves one session, keeps its secrets, ends with 
   const seen = await approve(world, editor, "mcp_My-tools_get-env", {});
   assert.match(seen, /"MY_TOKEN": ?"\*\*\*"/);
   assert.match(seen, /production/);
+  assert(seen.includes("--api-key *** --token=*** --stage plain-words"), seen);
   assert.doesNotMatch(seen, /OPENAI|SIDECAR/);
 
   const other = await startEditor(world);

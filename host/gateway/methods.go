@@ -120,7 +120,7 @@ func (r *request) subscribe(s *session.Session, withMessages bool) (snapshot wir
 }
 
 func (r *request) tether(s *session.Session, p wire.TetherParams) (wire.Tethered, error) {
-	result, release, err := s.Tether(p)
+	result, release, err := s.Tether(p, r.callbacks.gone)
 	if err == nil {
 		r.releases = append(r.releases, release)
 	}

@@ -13,8 +13,9 @@ import (
 
 const maxLentServers = 32
 
-// Tether starts a client's MCP servers. release ends them and the client's inputs.
-func (s *Session) Tether(p wire.TetherParams) (result wire.Tethered, release func(), err error) {
+// Tether starts a client's MCP servers, and waits for them unless the client is gone.
+// release ends them and the client's inputs.
+func (s *Session) Tether(p wire.TetherParams, gone <-chan struct{}) (result wire.Tethered, release func(), err error) {
 	if p.InputPrefix == "" {
 		return result, nil, wire.Invalid("input_prefix", "is empty, which would match everybody's inputs; use a random one")
 	} else if len(p.MCPServers) > maxLentServers {
@@ -29,7 +30,16 @@ func (s *Session) Tether(p wire.TetherParams) (result wire.Tethered, release fun
 	if s.options.Remote != "" {
 		dir = ""
 	}
-	lent, problems := s.manager.plugins.Lend(s.life, p.MCPServers, dir, path)
+	starting, giveUp := context.WithCancel(s.life)
+	defer giveUp()
+	go func() {
+		select {
+		case <-gone:
+			giveUp()
+		case <-starting.Done():
+		}
+	}()
+	lent, problems := s.manager.plugins.Lend(starting, p.MCPServers, dir, path)
 	if earlier := s.lent.Swap(lent); earlier != nil {
 		earlier.Stop()
 	}

@@ -85,3 +85,17 @@ test("a server on HTTP gets its headers", { skip }, async (t) => {
   assert.match(await approve(world, editor, "mcp_web_echo", { message: "far" }), /Echo: far/);
   assert(!world.stored().includes(SECRET));
 });
+
+test("a server that is still starting ends with the editor", async (t) => {
+  const world = await newWorld(t);
+  await world.spawn();
+  const editor = await startEditor(world);
+  const mcpServers = [{ name: "mute", command: world.script("mute", "exec sleep 600"), args: [], env: [] }];
+  const opening = assert.rejects(editor.open({ mcpServers }));
+  await eventually("the server runs", () => world.processes().includes("sleep 600"));
+  editor.child.kill("SIGKILL");
+  const killed = Date.now();
+  await opening;
+  await eventually("the server has ended", () => !world.processes().includes("sleep 600"));
+  assert(Date.now() - killed < 8000, "it was left until its start timed out");
+});

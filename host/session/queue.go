@@ -93,14 +93,23 @@ func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, err
 	if s.row.OwnerID != "" && (s.task == nil || s.row.Generation > 0) {
 		return wire.Receipt{}, wire.Refuse(wire.PermissionDenied, "this is a subagent's transcript; submit to its session, %s", s.row.OwnerID)
 	}
-	if inputID != "" {
-		earlier, err := s.manager.store.InputByClientID(s.ID, inputID)
-		if err == nil && !reflect.DeepEqual(earlier.Body, body) {
-			return wire.Receipt{}, wire.Refuse(wire.AdmissionConflict, "this input_id was used for something else; use a new one")
-		} else if !errors.Is(err, store.ErrNotFound) {
-			return s.receipt(earlier), err
-		}
+	receipt, err := s.enqueue(inputID, body)
+	if err == nil || inputID == "" {
+		return receipt, err
 	}
+	// A repeat always fails, if only on its id; the first one's receipt is its answer.
+	earlier, lookupErr := s.manager.store.InputByClientID(s.ID, inputID)
+	switch {
+	case errors.Is(lookupErr, store.ErrNotFound):
+		return receipt, err
+	case lookupErr == nil && !reflect.DeepEqual(earlier.Body, body):
+		return wire.Receipt{}, wire.Refuse(wire.AdmissionConflict, "this input_id was used for something else; use a new one")
+	}
+	return s.receipt(earlier), lookupErr
+}
+
+// enqueue needs writeMu.
+func (s *Session) enqueue(inputID string, body store.InputBody) (wire.Receipt, error) {
 	if waiting := slices.IndexFunc(s.queue, isQueued); waiting >= 0 && len(s.queue)-waiting >= maxQueued {
 		return wire.Receipt{}, wire.Refuse(wire.QueueFull, "%d inputs are waiting; let some run, or cancel them", maxQueued)
 	}

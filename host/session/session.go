@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -134,7 +135,9 @@ func (s *Session) commit(c *change) error {
 		}
 		return tx.SaveSession(c.row)
 	})
-	if err != nil {
+	if errors.Is(err, store.ErrDuplicate) {
+		return err
+	} else if err != nil {
 		s.manager.Log.Error("a change was not stored", "session", s.ID, "error", err)
 		return err
 	}

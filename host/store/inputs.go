@@ -3,6 +3,10 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/sidecar/sidecar/host/transcript"
 )
@@ -47,9 +51,13 @@ func scanInput(rows *sql.Rows) (in Input, err error) {
 	return in, err
 }
 
+// AddInput returns ErrDuplicate if the session has an input with this InputID.
 func (tx *Tx) AddInput(in *Input) (err error) {
 	in.Sequence, err = tx.insert(`INSERT INTO inputs (id, session_id, input_id, status, outcome, generation, body, result)
 		VALUES (?,?,?,?,?,?,?,?)`, in.ID, in.SessionID, in.InputID, in.Status, in.Outcome, in.Generation, asJSON{in.Body}, in.Result)
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
+		return ErrDuplicate
+	}
 	return err
 }
 

@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 )
 
 // The database's user_version is the number of these that have run. A released
@@ -12,8 +15,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func (s *Store) migrate() error {
-	files, err := migrations.ReadDir("migrations")
+func (s *Store) migrate(path string, scripts fs.FS) error {
+	files, err := fs.ReadDir(scripts, "migrations")
 	if err != nil {
 		return err
 	}
@@ -29,9 +32,15 @@ func (s *Store) migrate() error {
 	if _, err := tx.conn.ExecContext(context.Background(), `PRAGMA journal_mode = WAL`); err != nil || version == len(files) {
 		return err
 	}
-	return s.Write(func(tx *Tx) error {
+	kept := fmt.Sprintf("%s.format-%d", path, version)
+	if version > 0 {
+		if err := keepCopy(path, kept); err != nil {
+			return fmt.Errorf("it needs an upgrade, and was left as it is because no copy could be made first: %w", err)
+		}
+	}
+	err = s.Write(func(tx *Tx) error {
 		for _, file := range files[version:] {
-			script, err := migrations.ReadFile("migrations/" + file.Name())
+			script, err := fs.ReadFile(scripts, "migrations/"+file.Name())
 			if err != nil {
 				return err
 			}
@@ -41,4 +50,22 @@ func (s *Store) migrate() error {
 		}
 		return tx.exec(fmt.Sprintf(`PRAGMA user_version = %d`, len(files)))
 	})
+	if err != nil && version > 0 {
+		return fmt.Errorf("the upgrade from format %d failed and changed nothing, so the earlier sidecar still opens it; %s is a copy: %w", version, kept, err)
+	}
+	return err
+}
+
+// keepCopy replaces the file at to only with a copy that is whole and on disk.
+func keepCopy(path, to string) error {
+	part := to + ".part"
+	file, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(part) }()
+	if err := errors.Join(Copy(path, part), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(part, to)
 }

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -29,7 +30,9 @@ type Store struct {
 }
 
 // Open creates or migrates the database at path.
-func Open(path string) (*Store, error) {
+func Open(path string) (*Store, error) { return open(path, migrations) }
+
+func open(path string, scripts fs.FS) (*Store, error) {
 	db, err := sql.Open("sqlite", dataSource(path))
 	if err != nil {
 		return nil, err
@@ -40,7 +43,7 @@ func Open(path string) (*Store, error) {
 	conn, err := db.Conn(context.Background())
 	if err == nil {
 		s.writer.tx = Tx{conn: conn, statements: map[string]*sql.Stmt{}}
-		err = s.migrate()
+		err = s.migrate(path, scripts)
 	}
 	if err != nil {
 		s.Close()

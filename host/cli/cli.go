@@ -45,7 +45,10 @@ type commands struct {
 	Plugin   pluginCommand   `cmd:"" help:"Add, list, reload and remove plugins."`
 	Tool     toolCommand     `cmd:"" help:"List the tools, or call one."`
 	Doctor   doctorCommand   `cmd:"" help:"Check the settings, model, plugins, sandbox and interpreters."`
-	Version  versionCommand  `cmd:"" help:"Print the version."`
+	Version  versionCommand  `cmd:"" help:"Print the version and the commit."`
+
+	Completion completionCommand `cmd:"" help:"Print the completion script for bash, zsh or fish."`
+	Complete   completeCommand   `cmd:"" hidden:""`
 }
 
 const (
@@ -97,9 +100,13 @@ func grammar(args []string) any {
 }
 
 func dispatch(p *Program, args []string) error {
+	if len(args) == 1 && args[0] == "--version" {
+		return versionCommand{}.Run(p)
+	}
 	parser, err := kong.New(grammar(args),
 		kong.Name("sidecar"),
 		kong.Description("An agent that acts on this computer, and asks before anything risky."),
+		kong.Help(helpWithExamples),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	if err != nil {
 		return err
@@ -109,11 +116,4 @@ func dispatch(p *Program, args []string) error {
 		return exitError{exitUsage, fmt.Errorf("%w; see `sidecar --help`", err)}
 	}
 	return command.Run(p)
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run(p *Program) error {
-	_, err := fmt.Println("sidecar", p.Version)
-	return err
 }

@@ -33,6 +33,8 @@ func (t target) notices() ([]byte, error) {
 	}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "sidecar for %s/%s includes the following software, under these terms.\n", t.system, t.arch)
+	// The Mozilla Public License asks that recipients are told where the source is.
+	out.WriteString("`go mod download MODULE@VERSION` fetches the source of any Go module named here.\n")
 	for _, name := range slices.Sorted(maps.Keys(components)) {
 		if err := components[name].write(&out, name); err != nil {
 			return nil, err

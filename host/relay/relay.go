@@ -87,7 +87,7 @@ func (g Gateway) open(ctx context.Context, path string, payload any) (io.ReadClo
 	}
 	response, err := pool().Do(request)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok { // without the URL, which may hold a secret
-		return nil, fmt.Errorf("the remote gateway %s did not answer: %w; check that it runs, and relay.url", g.Name(), wrapped.Err)
+		return nil, fmt.Errorf("the remote gateway %s did not answer: %w; check that it runs, and relay.url", g.Name(), brief{wrapped.Err})
 	} else if err != nil {
 		return nil, err
 	}
@@ -96,6 +96,21 @@ func (g Gateway) open(ctx context.Context, path string, payload any) (io.ReadClo
 	}
 	defer func() { _ = response.Body.Close() }()
 	return nil, g.refusal(response)
+}
+
+// brief is a network error without its addresses, which would crowd the mend out of a refusal's one line.
+type brief struct{ error }
+
+func (b brief) Unwrap() error { return b.error }
+
+func (b brief) Error() string {
+	if failed, ok := errors.AsType[*net.OpError](b.error); ok {
+		if lookup, ok := errors.AsType[*net.DNSError](failed); ok {
+			return lookup.Err
+		}
+		return cmp.Or(errors.Unwrap(failed.Err), failed.Err).Error()
+	}
+	return b.error.Error()
 }
 
 func (g Gateway) refusal(response *http.Response) error {
@@ -137,7 +152,7 @@ func (g Gateway) do(ctx context.Context, timeout time.Duration, path string, pay
 }
 
 func (g Gateway) garbage() error {
-	return fmt.Errorf("the remote gateway %s sent something that is not the runs protocol; check that relay.url is a sidecar or Hermes gateway", g.Name())
+	return fmt.Errorf("the remote gateway %s sent something that is not the runs protocol; check relay.url", g.Name())
 }
 
 // Capabilities are the features that the remote says it has.

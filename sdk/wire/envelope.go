@@ -2,7 +2,7 @@ package wire
 
 import (
 	"encoding/json"
-	"fmt"
+	"strings"
 )
 
 const (
@@ -113,29 +113,16 @@ func Refuse(reason Reason, format string, args ...any) *Error {
 	if reason == StorageUnavailable {
 		code = CodeStorage
 	}
-	return &Error{code, string(reason), &ErrorData{Reason: reason, Detail: oneLine(fmt.Sprintf(format, args...))}}
+	return &Error{code, string(reason), &ErrorData{Reason: reason, Detail: detail(format, args...)}}
 }
+
+// maxFieldRunes bounds the echo of a key that the client made up.
+const maxFieldRunes = 64
 
 // Invalid returns invalid_params for one key.
 func Invalid(field, format string, args ...any) *Error {
-	err := Refuse(InvalidParams, "%s: %s", field, fmt.Sprintf(format, args...))
+	field = shorten(field, maxFieldRunes)
+	err := Refuse(InvalidParams, strings.ReplaceAll(field, "%", "%%")+": "+format, args...)
 	err.Data.Field, err.Data.Fields = field, []string{field}
 	return err
-}
-
-const maxDetailRunes = 160
-
-// oneLine shortens the middle, because the cause comes first and the mend last.
-func oneLine(detail string) string {
-	runes := []rune(detail)
-	if len(runes) > maxDetailRunes {
-		const half = maxDetailRunes / 2
-		runes = append(append(runes[:half-1:half-1], '…'), runes[len(runes)-half:]...)
-	}
-	for i, r := range runes {
-		if r < ' ' {
-			runes[i] = ' '
-		}
-	}
-	return string(runes)
 }

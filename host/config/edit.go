@@ -80,6 +80,9 @@ func (e *Edit) SetVariable(name, value string) error {
 	if err != nil {
 		return err
 	}
+	if strings.ContainsAny(value, "\r\x00") { // the file could not be read again
+		return fmt.Errorf("the value for %s has a CR or NUL in it; paste it again, on one line", name)
+	}
 	if value == "" || value != strings.TrimSpace(value) || strings.ContainsAny(value, " \t\n#$'\"\\`") {
 		value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`).Replace(value) + `"`
 	}

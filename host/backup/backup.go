@@ -18,11 +18,12 @@ import (
 const (
 	database    = "state.db"
 	checkpoints = "checkpoints"
+	saved       = "sessions"
 	keys        = ".env"
 )
 
 // kept are the entries of a home that are worth a backup, and can be copied as they are.
-var kept = []string{"sidecar.toml", "AGENTS.md", "sessions"}
+var kept = []string{"sidecar.toml", "AGENTS.md", saved}
 
 // Write makes a new file, which appears only once it is whole. A host may be running.
 func Write(h home.Home, to string, withKeys bool) error {

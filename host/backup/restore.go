@@ -66,19 +66,43 @@ func unpack(from, to string) error {
 		return fmt.Errorf("%w; give a file that `sidecar backup` wrote", err)
 	}
 	defer func() { _ = archive.Close() }()
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	if err := extractAll(&archive.Reader, uint64(info.Size()), to); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(to, database)); err != nil {
+		return errors.New("it holds no database; give a file that `sidecar backup` wrote")
+	}
+	return store.Check(filepath.Join(to, database))
+}
+
+// extractAll refuses entries that share their bytes, with which a small archive could fill any disk.
+func extractAll(archive *zip.Reader, size uint64, to string) error {
 	for _, entry := range archive.File {
-		top, _, _ := strings.Cut(entry.Name, "/")
-		if !fs.ValidPath(entry.Name) || !filepath.IsLocal(entry.Name) || !slices.Contains(append(kept, database, keys, checkpoints), top) {
+		if entry.CompressedSize64 > size {
+			return errors.New("its entries overlap or are cut short; give a file that `sidecar backup` wrote")
+		}
+		size -= entry.CompressedSize64
+	}
+	for _, entry := range archive.File {
+		if !belongs(entry.Name) {
 			continue
 		}
 		if err := extract(entry, filepath.Join(to, entry.Name)); err != nil {
 			return fmt.Errorf("%s: %w", entry.Name, err)
 		}
 	}
-	if _, err := os.Stat(filepath.Join(to, database)); err != nil {
-		return errors.New("it holds no database; give a file that `sidecar backup` wrote")
-	}
-	return store.Check(filepath.Join(to, database))
+	return nil
+}
+
+// belongs reports whether a backup could have a file of this name. A folder in the place of a file would stop the host.
+func belongs(name string) bool {
+	top, _, inFolder := strings.Cut(name, "/")
+	return fs.ValidPath(name) && filepath.IsLocal(name) && slices.Contains(append(kept, database, keys, checkpoints), top) &&
+		inFolder == (top == checkpoints || top == saved)
 }
 
 func extract(entry *zip.File, to string) error {

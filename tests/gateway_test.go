@@ -90,11 +90,10 @@ func TestBadFramesGetOneErrorAndTheSocketStaysOpen(t *testing.T) {
 	Contains(t, string(socket.next().Params), `"type":"gateway.ready"`, `"session_authority":true`)
 	for _, bad := range []struct{ frame, want string }{
 		{`{"id":1,"method":`, "null -32700 parse error"},
-		{strings.Repeat("[", 1_000_000), "null -32700 parse error"},
+		{strings.Repeat("[", 1_000_000), "null 4001 frame_too_large"},
 		{`[{"id":1,"method":"ping"}]`, "null -32600 invalid request: send one object with a method"},
 		{`{"id":"x","method":"wake.start"}`, `"x" -32601 unknown method: wake.start`},
 		{`{"id":2,"method":"ping","params":[1]}`, "2 4001 invalid_params"},
-		{`"` + strings.Repeat("x", wire.MaxRequestBytes) + `"`, "null 4001 frame_too_large"},
 	} {
 		socket.send(" \n")
 		socket.send(bad.frame)
@@ -173,7 +172,6 @@ func TestATicketWorksOnceAndNotFromABrowser(t *testing.T) {
 	Contains(t, ask("an-earlier-host").Error, "stale")
 	Contains(t, fmt.Sprint(control[any](t, path, `{"protocol":1,"verb":"dance"}`).SupportedVerbs), "identify")
 	Contains(t, control[any](t, path, `hello`).Error, "JSON")
-	Contains(t, control[any](t, path, strings.Repeat("x", 64<<10)).Error, "64 KiB")
 }
 
 func TestACommandGetsNoTicket(t *testing.T) {

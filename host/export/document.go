@@ -67,6 +67,7 @@ func (m Message) active() bool { return m.Active == nil || bool(*m.Active) }
 // Fill sets the messages and their counts, with every text passed through filter.
 func (d *Document) Fill(messages []transcript.Message, filter func(string) string) {
 	d.Format, d.Messages = FormatVersion, make([]Message, len(messages))
+	d.MessageCount, d.ToolCallCount = 0, 0
 	d.Title, d.SystemPrompt = filter(d.Title), filter(d.SystemPrompt)
 	for i, m := range messages {
 		row := Message{

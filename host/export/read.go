@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/transcript"
 )
 
@@ -17,6 +19,10 @@ const (
 
 // Read checks one exported session, and returns it with its transcript.
 func Read(data []byte) (d Document, messages []transcript.Message, err error) {
+	var outline struct{ Messages []struct{} } // counts them without the memory
+	if _ = json.Unmarshal(data, &outline); len(outline.Messages) > maxMessages {
+		return d, nil, fmt.Errorf("it has more than %d messages; split it", maxMessages)
+	}
 	if err := json.Unmarshal(data, &d); err != nil {
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "a session"), mismatch.Value)
@@ -28,8 +34,8 @@ func Read(data []byte) (d Document, messages []transcript.Message, err error) {
 		return d, nil, fmt.Errorf("it has format %d, and this sidecar reads up to %d; update sidecar", d.Format, FormatVersion)
 	case strings.TrimSpace(d.ID) == "" || len(d.ID) > maxIDBytes || strings.ContainsFunc(d.ID, func(r rune) bool { return r < ' ' }):
 		return d, nil, fmt.Errorf("it needs an id of 1 to %d printable bytes", maxIDBytes)
-	case d.Messages == nil || len(d.Messages) > maxMessages:
-		return d, nil, fmt.Errorf("it needs a list of at most %d messages", maxMessages)
+	case d.Messages == nil:
+		return d, nil, errors.New("it needs a list of messages")
 	}
 	for i, row := range d.Messages {
 		switch row.Role {
@@ -119,5 +125,15 @@ func (c *Calls) UnmarshalJSON(data []byte) error {
 	if err := text.UnmarshalJSON(data); err != nil || text == "" {
 		return err
 	}
-	return json.Unmarshal([]byte(text), (*[]Call)(c))
+	list := []byte(text)
+	if err := jsonlimit.Check(list); err != nil { // inside a string, it has passed the frame's check unseen
+		return err
+	}
+	if err := json.Unmarshal(list, (*[]Call)(c)); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(*c, func(call Call) bool { return call.ID == "" && call.Function.Name == "" }) {
+		return errors.New("a tool call needs an id or a name")
+	}
+	return nil
 }

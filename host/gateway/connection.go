@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/session"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -75,6 +76,10 @@ func (c *connection) receive(data []byte) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return
 	}
+	if err := jsonlimit.Check(data); err != nil {
+		c.refuseUnread(data, wire.Refuse(wire.FrameTooLarge, "%v", err))
+		return
+	}
 	var frame wire.Frame
 	err := json.Unmarshal(data, &frame)
 	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed || !utf8.Valid(data) {
@@ -101,8 +106,23 @@ func (c *connection) receive(data []byte) {
 	}
 }
 
+// refuseUnread decodes only enough of a frame to tell who is waiting for it.
+func (c *connection) refuseUnread(data []byte, why *wire.Error) {
+	var frame struct {
+		ID     json.RawMessage
+		Method string
+	}
+	if json.Unmarshal(data, &frame) != nil || !utf8.Valid(frame.ID) || jsonlimit.Check(frame.ID) != nil {
+		c.reply(nil, nil, why)
+	} else if frame.Method == "" && frame.ID != nil {
+		c.callbacks.deliver(wire.Frame{ID: frame.ID, Error: why})
+	} else {
+		c.reply(frame.ID, nil, why)
+	}
+}
+
 func (c *connection) schedule(h handler, frame wire.Frame) {
-	size := int64(len(frame.Params) + requestOverhead)
+	size := int64(len(frame.ID) + len(frame.Params) + len(frame.Result) + requestOverhead)
 	limit := int64(maxPendingBytes)
 	if h.lane == urgent {
 		limit *= 2 // a full queue must not refuse a stop

@@ -60,7 +60,7 @@ func readControlRequest(conn io.Reader) (request wire.ControlRequest, err error)
 	line, _ := bufio.NewReader(io.LimitReader(conn, maxControlLineBytes+1)).ReadBytes('\n') // a cut line fails to parse
 	switch {
 	case len(line) > maxControlLineBytes:
-		return request, fmt.Errorf("a request may have at most %d KiB", maxControlLineBytes>>10)
+		return request, fmt.Errorf("a request may have at most %d KiB; send one short line", maxControlLineBytes>>10)
 	case json.Unmarshal(line, &request) != nil:
 		return wire.ControlRequest{}, errors.New(`send one line of JSON, such as {"protocol":1,"id":1,"verb":"identify"}`)
 	case request.Protocol != wire.ControlProtocol && request.Protocol != 0:

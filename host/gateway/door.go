@@ -24,6 +24,7 @@ var (
 	foreignHost   = &refusal{http.StatusForbidden, 4403, "host not allowed: connect to the URL from the ready line, or list the name in server.allowed_hosts"}
 	foreignOrigin = &refusal{http.StatusForbidden, 4403, "origin not allowed: list it in server.allowed_origins"}
 	draining      = &refusal{http.StatusServiceUnavailable, 1013, "gateway_not_ready"}
+	crowded       = &refusal{http.StatusServiceUnavailable, 1013, "too many connections: close some; one can serve many sessions"}
 )
 
 // packagedOrigins are those of apps that load their pages from disk.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -19,6 +20,10 @@ import (
 
 // farewellTimeout is how long viewers get to read their last events when the host stops.
 const farewellTimeout = time.Second
+
+// maxConnections bounds the WebSockets, and apart from them the HTTP connections,
+// so that clients cannot take the descriptors that the database and the plugins need.
+const maxConnections = 1024
 
 // Gateway serves one manager's sessions.
 type Gateway struct {
@@ -37,6 +42,8 @@ type Gateway struct {
 	closing  context.Context
 	farewell context.CancelFunc
 	sockets  sync.WaitGroup
+
+	openSockets, openHTTP atomic.Int32
 }
 
 // Start serves in the background.
@@ -50,8 +57,8 @@ func (g *Gateway) Start(address *Address, control net.Listener) {
 	routes.Handle("/", g.guard(g.approvalRoutes()))
 	g.server = &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ConnContext: runs.WithSocket,
-		ErrorLog:    g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+		ReadTimeout: 2 * time.Minute, ConnState: g.countHTTP, ConnContext: runs.WithSocket,
+		ErrorLog: g.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
 	}
 	for _, listener := range address.listeners {
 		go func() {
@@ -61,6 +68,14 @@ func (g *Gateway) Start(address *Address, control net.Listener) {
 		}()
 	}
 	go g.serveControl()
+}
+
+func (g *Gateway) countHTTP(conn net.Conn, state http.ConnState) {
+	if state == http.StateClosed || state == http.StateHijacked {
+		g.openHTTP.Add(-1)
+	} else if state == http.StateNew && g.openHTTP.Add(1) > maxConnections {
+		_ = conn.Close()
+	}
 }
 
 // Close sends what viewers are still owed, and closes every door.

@@ -25,7 +25,10 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() { _ = socket.CloseNow() }()
 	if refused == nil {
-		if release, err := g.Sessions.Hold(); err != nil {
+		defer g.openSockets.Add(-1)
+		if g.openSockets.Add(1) > maxConnections {
+			refused = crowded
+		} else if release, err := g.Sessions.Hold(); err != nil {
 			refused = draining
 		} else {
 			defer release()
@@ -59,7 +62,7 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-var errTooLarge = wire.Refuse(wire.FrameTooLarge, "a frame may have at most %d MiB; this one was dropped", wire.MaxRequestBytes>>20)
+var errTooLarge = wire.Refuse(wire.FrameTooLarge, "a frame may have at most %d MiB; this one was dropped, so send it in parts", wire.MaxRequestBytes>>20)
 
 func readFrame(socket *websocket.Conn) (frame []byte, tooLarge bool, err error) {
 	_, reader, err := socket.Reader(context.Background())

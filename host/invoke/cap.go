@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/tool"
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
@@ -21,7 +22,7 @@ func limit(result *pluginpb.Result, mask func(string) string) {
 	result.Images = slices.DeleteFunc(result.Images, func(image *pluginpb.Image) bool { return len(image.Data) > maxImageBytes })
 	result.Images = result.Images[:min(len(result.Images), maxImages)]
 	result.Diff = cut(mask(result.Diff), maxResultBytes)
-	if result.Json != "" && !json.Valid([]byte(result.Json)) {
+	if data := []byte(result.Json); len(data) > 0 && (jsonlimit.Check(data) != nil || !json.Valid(data)) {
 		result.Text, result.Json = result.Json, ""
 	}
 	if result.Json == "" {

@@ -58,7 +58,7 @@ func (m *Manager) checkAppTools(declared []wire.AppTool) error {
 	if len(declared) == 0 {
 		return nil
 	} else if len(declared) > maxAppTools {
-		return wire.Invalid("tools", "more than %d", maxAppTools)
+		return wire.Invalid("tools", "more than %d; offer fewer", maxAppTools)
 	}
 	taken := m.plugins.Tools().Names()
 	for _, own := range hostDeclarations() {

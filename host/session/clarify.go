@@ -77,7 +77,7 @@ func (m *Manager) Asking(p wire.ClarifyParams) (found *Session, err error) {
 // Clarify answers the model's question.
 func (s *Session) Clarify(p wire.ClarifyParams) (wire.Resolution, error) {
 	if len(p.Answer) > maxAnswerBytes {
-		return wire.Resolution{}, wire.Invalid("answer", "longer than %d KiB", maxAnswerBytes>>10)
+		return wire.Resolution{}, wire.Invalid("answer", "longer than %d KiB; shorten it", maxAnswerBytes>>10)
 	}
 	return s.answer(cmp.Or(p.PromptID, p.RequestID), p.ExecutionGeneration, consent.Answer{Message: p.Answer})
 }

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	maxIDBytes    = 1024
-	maxTitleBytes = 1024
+	maxIDBytes        = 1024
+	maxTitleBytes     = 1024
+	maxClientEnvBytes = 1 << 20
 )
 
 // hermesToolsets are other names for the built-in toolsets.
@@ -139,9 +140,15 @@ func (m *Manager) checkCreate(p wire.CreateParams) error {
 	case p.NoProject && p.Cwd+p.Remote != "":
 		return wire.Invalid("no_project", "cannot go with cwd or remote; leave one out")
 	case len(p.RequestID) > maxIDBytes:
-		return wire.Invalid("request_id", "longer than %d bytes", maxIDBytes)
+		return wire.Invalid("request_id", "longer than %d bytes; shorten it", maxIDBytes)
 	case len(p.Title) > maxTitleBytes:
-		return wire.Invalid("title", "longer than %d bytes", maxTitleBytes)
+		return wire.Invalid("title", "longer than %d bytes; shorten it", maxTitleBytes)
+	case len(p.Model) > maxIDBytes:
+		return wire.Invalid("model", "longer than %d bytes; give a model's name", maxIDBytes)
+	case len(p.SystemPrompt) > maxInputBytes:
+		return wire.Invalid("system_prompt", "larger than %d MiB; shorten it", maxInputBytes>>20)
+	case len(p.Instructions) > maxInputBytes:
+		return wire.Invalid("instructions", "larger than %d MiB; shorten them", maxInputBytes>>20)
 	}
 	if p.Provider != "" && !slices.Contains(model.Providers, p.Provider) {
 		return wire.Invalid("provider", "must be one of %s; a compatible server is openai with a base_url", strings.Join(model.Providers, ", "))
@@ -154,7 +161,11 @@ func (m *Manager) checkCreate(p wire.CreateParams) error {
 
 // checkClientEnv refuses what no process could be given.
 func checkClientEnv(env map[string]string) error {
+	size := 0
 	for name, value := range env {
+		if size += len(name) + len(value); size > maxClientEnvBytes {
+			return wire.Invalid("client_env", "larger than %d MiB; leave out the long variables", maxClientEnvBytes>>20)
+		}
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
 			return wire.Invalid("client_env", "%q cannot be a variable; leave it out", name)
 		}

@@ -50,7 +50,7 @@ func (s *Session) Redirect(p wire.SteerParams) (wire.Steered, error) { return s.
 
 func (s *Session) steer(p wire.SteerParams, redirect bool) (wire.Steered, error) {
 	if strings.TrimSpace(p.Text) == "" || len(p.Text) > maxSteerBytes {
-		return wire.Steered{}, wire.Invalid("text", "must not be blank, or longer than %d KiB", maxSteerBytes>>10)
+		return wire.Steered{}, wire.Invalid("text", "must not be blank, or longer than %d KiB; submit a long text as a prompt", maxSteerBytes>>10)
 	}
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()

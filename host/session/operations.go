@@ -40,7 +40,7 @@ func (s *Session) sidebar(c *change, p wire.Sidebar, result *wire.Mutation) erro
 	}
 	if p.Title != nil {
 		if len(*p.Title) > maxTitleBytes {
-			return wire.Invalid("title", "longer than %d bytes", maxTitleBytes)
+			return wire.Invalid("title", "longer than %d bytes; shorten it", maxTitleBytes)
 		}
 		s.setTitle(c, *p.Title)
 	}
@@ -103,7 +103,7 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 		}
 	}
 	if len(p.Title) > maxTitleBytes {
-		return wire.Invalid("title", "longer than %d bytes", maxTitleBytes)
+		return wire.Invalid("title", "longer than %d bytes; shorten it", maxTitleBytes)
 	}
 	for end < len(s.history) && s.history[end].Role == transcript.Tool {
 		end++

@@ -86,7 +86,7 @@ func readable(args json.RawMessage) string {
 // admit makes an input durable. If nothing is ahead of it, the same commit starts its turn.
 func (s *Session) admit(inputID string, body store.InputBody) (wire.Receipt, error) {
 	if utf8.RuneCountInString(inputID) > maxIDBytes {
-		return wire.Receipt{}, wire.Invalid("input_id", "longer than %d characters", maxIDBytes)
+		return wire.Receipt{}, wire.Invalid("input_id", "longer than %d characters; shorten it", maxIDBytes)
 	}
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()

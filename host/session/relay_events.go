@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/model"
 	"github.com/sidecar/sidecar/host/relay"
 	"github.com/sidecar/sidecar/host/tool"
@@ -101,7 +102,7 @@ func (r *runCopier) storeCall(call wire.CallStart, e relay.Event) error {
 		ResultText: secrets.Hide(transcript.Clip(cmp.Or(e.ResultText, "(the remote gateway sent no result)"), maxRelayedResult)),
 		InlineDiff: secrets.Hide(transcript.Clip(e.InlineDiff, maxRelayedResult)),
 	}
-	if end.Result = json.RawMessage(end.ResultText); !strings.HasPrefix(end.ResultText, "{") || !json.Valid(end.Result) {
+	if end.Result = json.RawMessage(end.ResultText); !strings.HasPrefix(end.ResultText, "{") || jsonlimit.Check(end.Result) != nil || !json.Valid(end.Result) {
 		end.Result = json.RawMessage(tool.Encode(end.ResultText))
 	}
 	r.writeMu.Lock()

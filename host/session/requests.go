@@ -51,7 +51,7 @@ func (s *Session) OpenRequests() []wire.Prompt {
 // Respond answers a request in the name of a client.
 func (s *Session) Respond(p wire.RespondParams, client string) (wire.Resolution, error) {
 	if len(p.Message) > maxAnswerBytes {
-		return wire.Resolution{}, wire.Invalid("message", "longer than %d KiB", maxAnswerBytes>>10)
+		return wire.Resolution{}, wire.Invalid("message", "longer than %d KiB; shorten it", maxAnswerBytes>>10)
 	}
 	if cards := s.mirror.Load(); cards != nil {
 		if resolution, handled, err := cards.respond(p, client); handled {

@@ -53,7 +53,7 @@ func (s *Session) ListCheckpoints(wire.SessionRef) (wire.Checkpoints, error) {
 
 func (s *Session) CreateCheckpoint(p wire.CheckpointParams) (wire.Checkpoint, error) {
 	if len(p.Message) > maxMessageBytes {
-		return wire.Checkpoint{}, wire.Invalid("message", "longer than %d bytes", maxMessageBytes)
+		return wire.Checkpoint{}, wire.Invalid("message", "longer than %d bytes; shorten it", maxMessageBytes)
 	}
 	folder, release, err := s.Checkpoints()
 	if err != nil {

@@ -34,7 +34,7 @@ type Run struct {
 // SessionOf returns the session that stands for the caller's, and makes it the first time.
 func (m *Manager) SessionOf(run Run) (*Session, error) {
 	if len(run.SessionID) > maxIDBytes {
-		return nil, wire.Invalid("session_id", "longer than %d bytes", maxIDBytes)
+		return nil, wire.Invalid("session_id", "longer than %d bytes; shorten it", maxIDBytes)
 	}
 	requestID := runSource + ":" + run.SessionID
 	m.runsMu.Lock()
@@ -71,7 +71,7 @@ func (run Run) Check() error {
 	case len(run.Instructions) > maxInputBytes:
 		return wire.Invalid("instructions", "larger than %d MiB; shorten them", maxInputBytes>>20)
 	case len(run.Key) > maxIDBytes:
-		return wire.Invalid("Idempotency-Key", "longer than %d bytes", maxIDBytes)
+		return wire.Invalid("Idempotency-Key", "longer than %d bytes; shorten it", maxIDBytes)
 	case len(run.Input.Images) > maxAttachments:
 		return wire.Invalid("input", "more than %d pictures; send fewer", maxAttachments)
 	case slices.ContainsFunc(run.Input.Images, isUnusable):

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/sidecar/sidecar/host/jsonlimit"
 )
 
 // Args are a call's arguments after validation. What is judged, shown and run
@@ -28,6 +30,9 @@ func (a Args) String(name string) string {
 func (t *Tool) ParseArgs(written string) (Args, error) {
 	if strings.TrimSpace(written) == "" {
 		written = "{}"
+	}
+	if err := jsonlimit.Check([]byte(written)); err != nil {
+		return Args{}, fmt.Errorf("invalid arguments: %w", err)
 	}
 	var fields, plain map[string]any
 	if err := json.Unmarshal([]byte(written), &plain); err != nil || plain == nil {

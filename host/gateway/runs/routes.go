@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/store"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -93,6 +94,10 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, into any) []b
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
 		Fail(w, http.StatusRequestEntityTooLarge, "body_too_large", fmt.Sprintf("the body is larger than %d KiB; send less", limit>>10))
+		return nil
+	}
+	if err := jsonlimit.Check(body); err != nil {
+		Fail(w, http.StatusRequestEntityTooLarge, "body_too_large", err.Error())
 		return nil
 	}
 	err = cmp.Or(err, json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), into))

@@ -108,6 +108,9 @@ func (r *replyReader) take(data []byte) (done bool, err error) {
 		now, before := e.Usage, r.usage
 		r.usage = usage{cmp.Or(now.Fresh, before.Fresh), cmp.Or(now.Written, before.Written), cmp.Or(now.Read, before.Read), cmp.Or(now.Output, before.Output)}
 	case "message":
+		if len(e.Content) > api.MaxCalls {
+			return true, api.TooLarge()
+		}
 		for i, block := range e.Content {
 			r.start(i, block)
 		}
@@ -131,7 +134,7 @@ func (r *replyReader) take(data []byte) (done bool, err error) {
 func (r *replyReader) start(index int, c content) {
 	block := &growing{content: c}
 	r.blocks, r.byIndex[index] = append(r.blocks, block), block
-	r.size += len(c.Data) + len(c.ID) + len(c.Name) + len(c.Input)
+	r.size += len(c.Type) + len(c.StopReason) + len(c.Data) + len(c.ID) + len(c.Name) + len(c.Input)
 	if c.Type == "tool_use" {
 		r.out.CallStarted(c.Name)
 	}

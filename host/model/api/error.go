@@ -77,7 +77,7 @@ func Garbled(data []byte) error {
 
 // TooLarge is a reply over one of the limits.
 func TooLarge() error {
-	what := fmt.Sprintf("sent a reply over the limit of %d MiB or %d calls", MaxReplySize>>20, MaxCalls)
+	what := fmt.Sprintf("sent a reply over the limit of %d MiB or %d calls, or of JSON's depth or values", MaxReplySize>>20, MaxCalls)
 	return &Error{what: what, Mend: "ask for less at once, or set an output limit on the server"}
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sidecar/sidecar/host/jsonlimit"
 	"github.com/sidecar/sidecar/host/transcript"
 )
 
@@ -22,7 +23,7 @@ func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 // IsObject reports whether text is one JSON object.
 func IsObject(text []byte) bool {
 	text = bytes.TrimSpace(text)
-	return len(text) > 0 && text[0] == '{' && text[len(text)-1] == '}' && json.Valid(text)
+	return len(text) > 0 && text[0] == '{' && text[len(text)-1] == '}' && jsonlimit.Check(text) == nil && json.Valid(text)
 }
 
 // IsPlain reports whether every API takes text as an id or as a tool's name.

@@ -6,12 +6,26 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/sidecar/sidecar/host/jsonlimit"
 )
 
 // Events calls handle with each JSON document in a reply, until it says done:
 // the data of each server-sent event, or the body itself if it is plain JSON.
 // The content decides, because servers mislabel both. data is valid only during the call.
 func Events(body io.Reader, handle func(data []byte) (done bool, err error)) error {
+	return events(body, func(data []byte) (bool, error) {
+		if jsonlimit.Check(data) != nil {
+			return true, TooLarge()
+		}
+		return handle(data)
+	})
+}
+
+// maxFalseStarts bounds how often one event is parsed to see if it has ended, which would else take quadratic time.
+const maxFalseStarts = 8
+
+func events(body io.Reader, handle func([]byte) (bool, error)) error {
 	reader := bufio.NewReaderSize(body, bufferSize)
 	first, err := skipSpace(reader)
 	if errors.Is(err, io.EOF) {
@@ -26,13 +40,18 @@ func Events(body io.Reader, handle func(data []byte) (done bool, err error)) err
 	lines := bufio.NewScanner(reader)
 	lines.Buffer(make([]byte, bufferSize), MaxEventSize)
 	var data []byte
+	falseStarts := 0
 	for started := false; lines.Scan(); started = true {
 		line := lines.Bytes()
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		switch string(field) {
 		case "data":
 			// Some servers leave out the blank line between events.
-			if len(data) > 0 && (value == nil || !startsEvent(value) || !json.Valid(data)) {
+			starts := startsEvent(value) && falseStarts < maxFalseStarts
+			if len(data) > 0 && (!starts || !json.Valid(data)) {
+				if starts {
+					falseStarts++
+				}
 				data = append(append(data, '\n'), value...)
 				if len(data) > MaxEventSize {
 					return TooLarge()
@@ -59,7 +78,7 @@ func Events(body io.Reader, handle func(data []byte) (done bool, err error)) err
 				return err
 			}
 		}
-		data = append(data[:0], bytes.TrimSpace(value)...)
+		data, falseStarts = append(data[:0], bytes.TrimSpace(value)...), 0
 		if string(data) == "[DONE]" {
 			break
 		}

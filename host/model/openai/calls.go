@@ -50,7 +50,7 @@ func (l *callList) add(d callDelta) (started string) {
 	}
 	if call == nil || call.endsBefore(p) {
 		call = &piece{index: p.index}
-		l.all = append(l.all, call)
+		l.all, l.size = append(l.all, call), l.size+len(p.index)
 	}
 	if call.name == "" {
 		started = p.name

@@ -34,10 +34,14 @@ func (l *detailList) add(value any) {
 		}
 		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil || value == "" })
 		d := &l.all[len(l.all)-1]
-		maps.Copy(d.fields, fields)
+		for name, value := range fields {
+			if old, known := d.fields[name]; known {
+				l.size -= len(name) + len(label(old))
+			}
+			d.fields[name], l.size = value, l.size+len(name)+len(label(value))
+		}
 		d.text = append(d.text, label(fields[key])...)
-		secret := len(label(fields["signature"])) + len(label(fields["data"]))
-		l.size, l.signed = l.size+secret+len(label(fields[key])), l.signed || secret > 0
+		l.size, l.signed = l.size+len(label(fields[key])), l.signed || fields["signature"] != nil || fields["data"] != nil
 	}
 }
 

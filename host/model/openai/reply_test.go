@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"github.com/sidecar/sidecar/host/model/api"
+	"github.com/sidecar/sidecar/host/model/internal/streamtest"
 )
 
 // parse makes one attempt at a body.
@@ -156,23 +157,9 @@ func FuzzReply(f *testing.F) {
 	for _, shape := range shapes {
 		f.Add(shape[0])
 	}
-	f.Fuzz(func(t *testing.T, body string) {
-		shown := ""
-		reply, err := parse(strings.NewReader(body), api.Sink{Text: func(s string) { shown += s }})
-		if shown != reply.Message.Content || err != nil && reply.Message.Calls != nil {
-			t.Fatalf("showed %q, then returned %+v, %v", shown, reply, err)
-		}
-		used := map[string]bool{"": true}
-		for _, call := range reply.Message.Calls {
-			if used[call.ID] {
-				t.Fatalf("id %q is empty or used twice", call.ID)
-			}
-			used[call.ID] = true
-		}
-		request := api.Request{}
-		request.Messages = append(request.Messages, reply.Message)
-		if _, err := encode(api.Model{}, request, quirks{}); err != nil {
-			t.Fatalf("the reply cannot be sent back: %v", err)
-		}
-	})
+	f.Add(deltas(`{"reasoning_details":[{"type":"reasoning.text","text":"hm","index":0},{"type":"reasoning.text","signature":"s","index":0}]}`))
+	f.Fuzz(streamtest.Provider{
+		Read:   func(body io.Reader, out *api.Output) (api.Reply, error) { return readReply(body, out, func() {}) },
+		Encode: func(request api.Request) ([]byte, error) { return encode(api.Model{}, request, quirks{}) },
+	}.Check)
 }

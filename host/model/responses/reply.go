@@ -51,6 +51,7 @@ type growing struct {
 	index     *int
 	raw       json.RawMessage
 	arguments []byte
+	held      int // bytes of it that count in the reader's size
 	shown     int // bytes of its text or reasoning
 	gap       int // bytes put before its text, to part it from an earlier message
 	part      int
@@ -108,6 +109,7 @@ func (r *replyReader) take(data []byte) error {
 		}
 		if it == nil && kind == "output_text.delta" {
 			it = r.add(item{Type: "message", ID: e.ItemID}, e.Index)
+			r.size += len(e.ItemID)
 		}
 		if it == nil || !isText {
 			return api.Garbled(data)
@@ -164,10 +166,13 @@ func (r *replyReader) put(raw json.RawMessage, index *int, whole bool) error {
 	if it == nil || it.Type != fields.Type || it.CallID != "" && it.CallID != fields.CallID {
 		it = r.add(fields, index)
 	}
-	if it.Type != "message" {
-		r.size += len(raw) - len(it.raw)
+	r.size -= it.held
+	it.item, it.raw, it.held, it.done = fields, raw, len(raw), whole
+	if it.Type == "message" { // its text is kept, and counted, in the output
+		it.item, it.raw = item{Type: fields.Type, ID: fields.ID, CallID: fields.CallID, Phase: fields.Phase}, nil
+		it.held = len(it.ID) + len(it.CallID) + len(it.Phase)
 	}
-	it.item, it.raw, it.done = fields, raw, whole
+	r.size += it.held
 	if whole && it.shown == 0 { // it came without deltas
 		for i, part := range slices.Concat(fields.Summary, fields.Content) {
 			r.extend(it, part.Text+part.Refusal, i)
@@ -214,6 +219,8 @@ func (r *replyReader) finish(data []byte, status string) error {
 		return api.Declined()
 	case status != "completed" && status != "incomplete":
 		return api.Cut()
+	case len(whole.Output) > api.MaxCalls:
+		return api.TooLarge()
 	}
 	// The list repeats what was streamed, so it counts only for items that never came whole.
 	for i, raw := range whole.Output {

@@ -273,7 +273,7 @@ func TestTheRunsAPIRefusesInItsOwnShape(t *testing.T) {
 	large.Header.Set("Authorization", "Bearer wrong")
 	socket, err := net.Dial("tcp", large.URL.Host)
 	Must(t, err)
-	defer socket.Close()
+	defer func() { _ = socket.Close() }()
 	Must(t, large.Write(socket))
 	status, _ := bufio.NewReader(socket).ReadString('\n')
 	Contains(t, status, "401")

@@ -85,8 +85,11 @@ func (r *runCopier) callOf(e relay.Event) wire.CallStart {
 	show := r.manager.Secrets.Show
 	id, name := cmp.Or(e.CallID, "relay_"+newID()[:12]), show(transcript.Clip(cmp.Or(e.Tool, "unknown"), 200))
 	args := map[string]any{}
-	if _ = json.Unmarshal(e.Args, &args); len(args) == 0 && e.Preview != "" { // Hermes may send nothing else
-		args = map[string]any{"preview": e.Preview}
+	if len(e.Args) <= maxRelayedResult {
+		_ = json.Unmarshal(e.Args, &args) // they may be absent, or no object
+	}
+	if len(args) == 0 && e.Preview != "" { // Hermes may send nothing else
+		args = map[string]any{"preview": transcript.Clip(e.Preview, maxRelayedResult)}
 	}
 	return wire.CallStart{
 		CallRef: wire.CallRef{ToolID: id, ToolCallID: id, Name: name, ToolName: name, ParentID: e.ParentID},

@@ -113,13 +113,15 @@ func TestARetryNeverDoublesText(t *testing.T) {
 		first  http.HandlerFunc
 		before string
 	}{
-		"429":         {answer(429, "", "Retry-After", "0"), ""},
-		"503":         {answer(503, "", "Retry-After", "Mon, 02 Jan 2006 15:04:05 GMT"), ""},
-		"cut":         {answer(200, text("Hello w")), ""},
-		"dropped":     {drop, ""},
-		"stalled":     {hangAfter(text("Hel")), ""},
-		"overloaded":  {answer(200, text("He")+`data: {"error":{"type":"overloaded_error"}}`+"\n\n"), ""},
-		"other words": {answer(200, text("Good d")), "Good d\n\n"},
+		"429":          {answer(429, "", "Retry-After", "0"), ""},
+		"503":          {answer(503, "", "Retry-After", "Mon, 02 Jan 2006 15:04:05 GMT"), ""},
+		"cut":          {answer(200, text("Hello w")), ""},
+		"cut in data":  {answer(200, "dat"), ""},
+		"cut in event": {answer(200, "ev"), ""},
+		"dropped":      {drop, ""},
+		"stalled":      {hangAfter(text("Hel")), ""},
+		"overloaded":   {answer(200, text("He")+`data: {"error":{"type":"overloaded_error"}}`+"\n\n"), ""},
+		"other words":  {answer(200, text("Good d")), "Good d\n\n"},
 	} {
 		f := serve(t, c.first, answer(200, text("Hello")+text(" world")+done))
 		t.Run(name, func(t *testing.T) {

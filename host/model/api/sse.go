@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/sidecar/sidecar/host/jsonlimit"
 )
@@ -68,7 +70,7 @@ func events(body io.Reader, handle func([]byte) (bool, error)) error {
 		case "event", "id", "retry":
 			continue
 		default:
-			if !started {
+			if !started && !startsField(line) {
 				return Unreadable(line)
 			}
 			continue
@@ -93,6 +95,11 @@ func events(body io.Reader, handle func([]byte) (bool, error)) error {
 		}
 	}
 	return lines.Err()
+}
+
+// startsField reports whether line is what a cut can leave of a stream's first word.
+func startsField(line []byte) bool {
+	return slices.ContainsFunc([]string{"data", "event", "id", "retry"}, func(field string) bool { return strings.HasPrefix(field, string(line)) })
 }
 
 // startsEvent looks at a data line's start only: in indented JSON, an inner brace has more space before it.

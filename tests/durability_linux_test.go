@@ -41,16 +41,22 @@ func TestOnAFullDiskNoCallRunsUnrecorded(t *testing.T) {
 
 func TestAResultThatFoundNoRoomIsStoredLater(t *testing.T) {
 	t.Parallel()
-	h := Start(t)
-	s := h.Session()
-	s.Start(Shell("echo begun; until [ -e go ]; do sleep 0.01; done; echo answer-$((6*7))"))
-	awaitOutput(s, "begun")
-	free := fillDisk(h)
-	h.Write("go", "")
-	Equal(t, "status", s.End().Status, wire.TurnError)
-	free()
-	s.Turn("what came of it?")
-	Contains(t, h.Model.Last().Conversation(), "answer-42")
+	for _, restart := range []bool{false, true} {
+		h := Start(t)
+		s := h.Session()
+		s.Start(Shell("echo begun; until [ -e go ]; do sleep 0.01; done; echo answer-$((6*7))"))
+		awaitOutput(s, "begun")
+		free := fillDisk(h)
+		h.Write("go", "")
+		Equal(t, "status", s.End().Status, wire.TurnError)
+		free()
+		if restart {
+			h.Signal(syscall.SIGTERM)
+			s = h.Serve().Resume(s.SessionID)
+		}
+		s.Turn("what came of it?")
+		Contains(t, h.Model.Last().Conversation(), "answer-42")
+	}
 }
 
 func TestQueuedInputsRunAfterARestart(t *testing.T) {

@@ -40,6 +40,7 @@ type connection struct {
 
 	// Used in the plain lane alone.
 	watched  map[*session.Session]struct{}
+	pruneAt  int      // the size of watched
 	latest   string   // the session that was subscribed to last
 	releases []func() // of what is tethered to this connection
 }
@@ -70,6 +71,20 @@ func (c *connection) close() {
 	for s := range c.watched {
 		s.Unsubscribe(c.out, "")
 	}
+}
+
+// pruneWatched lets go of the sessions that were left or deleted, whenever their number may have doubled.
+func (c *connection) pruneWatched() {
+	if len(c.watched) < c.pruneAt {
+		return
+	}
+	for s := range c.watched {
+		if !s.Watches(c.out) {
+			s.Unsubscribe(c.out, "") // one that fell behind has not yet let the session shrink
+			delete(c.watched, s)
+		}
+	}
+	c.pruneAt = 2*len(c.watched) + 8
 }
 
 func (c *connection) receive(data []byte) {
@@ -193,6 +208,9 @@ func (c *connection) reply(id json.RawMessage, result any, err error) {
 func (g *Gateway) wireError(err error) *wire.Error {
 	if refused, ok := errors.AsType[*wire.Error](err); ok {
 		return refused
+	}
+	if errors.Is(err, store.ErrUnavailable) && g.Sessions.Draining() { // the database has been closed
+		return g.wireError(session.ErrDraining)
 	}
 	g.Log.Error("a request failed", "error", err)
 	if errors.Is(err, store.ErrUnavailable) {

@@ -114,6 +114,7 @@ func (r *request) resume(p wire.ResumeParams) (wire.Snapshot, error) {
 }
 
 func (r *request) subscribe(s *session.Session, withMessages bool) (snapshot wire.Snapshot, err error) {
+	r.pruneWatched()
 	r.watched[s], r.latest = struct{}{}, s.ID
 	snapshot, r.afterReply, err = s.Subscribe(r.out, withMessages)
 	return snapshot, err

@@ -13,7 +13,8 @@ import (
 
 const settleAfter = time.Second
 
-var errDraining = wire.Refuse(wire.RuntimeDraining, "the host is stopping; connect again once it has been started")
+// ErrDraining refuses work while the host stops.
+var ErrDraining = wire.Refuse(wire.RuntimeDraining, "the host is stopping; connect again once it has been started")
 
 // activity counts the clients and turns that keep the host in use.
 type activity struct {
@@ -42,7 +43,7 @@ func (a *activity) hold(isTurn bool) (release func(), err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.draining {
-		return nil, errDraining
+		return nil, ErrDraining
 	}
 	a.add(1)
 	if isTurn {

@@ -63,8 +63,7 @@ func (m *Manager) Asking(p wire.ClarifyParams) (found *Session, err error) {
 	} else if id == "" {
 		return nil, wire.Invalid("session_id", "required, unless request_id is given")
 	}
-	for _, value := range m.sessions.Range {
-		s := value.(*Session)
+	for _, s := range m.sessions.all() {
 		s.mu.Lock()
 		if slices.ContainsFunc(s.prompts, func(card wire.Prompt) bool { return card.PromptID == id }) {
 			found = s

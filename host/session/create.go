@@ -41,8 +41,7 @@ func (m *Manager) Create(p wire.CreateParams, server ToolServer) (*Session, erro
 	if errors.Is(err, store.ErrDuplicate) {
 		s, err = m.createdBefore(row)
 	} else if err == nil {
-		stored, _ := m.sessions.LoadOrStore(s.ID, s)
-		s = stored.(*Session)
+		s = m.sessions.add(s).used()
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +135,7 @@ func (m *Manager) describeNew(p wire.CreateParams) (row store.Session, options s
 func (m *Manager) checkCreate(p wire.CreateParams) error {
 	switch {
 	case m.Draining():
-		return errDraining
+		return ErrDraining
 	case p.NoProject && p.Cwd+p.Remote != "":
 		return wire.Invalid("no_project", "cannot go with cwd or remote; leave one out")
 	case len(p.RequestID) > maxIDBytes:

@@ -128,8 +128,8 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 	if err := m.store.Write(func(tx *store.Tx) error { return tx.CreateSession(row, options) }); err != nil {
 		return wire.TurnEnd{}, err
 	}
-	m.sessions.Store(child.ID, child)
-	defer m.sessions.Delete(child.ID)
+	m.sessions.replace(child)
+	defer child.retire()
 
 	prompt := args.Goal
 	if args.Context != "" {

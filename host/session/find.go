@@ -87,7 +87,7 @@ func (m *Manager) List(p wire.ListParams) (wire.SessionPage, error) {
 }
 
 func (m *Manager) listed(row store.Session) wire.SessionRow {
-	s := m.loaded(row.ID)
+	s := m.sessions.find(row.ID)
 	return wire.SessionRow{
 		SessionID: row.ID, ID: row.ID, Title: row.Title, Source: row.Source, Cwd: row.Project,
 		StartedAt: row.StartedAt, MessageCount: row.MessageCount, Running: s != nil && s.running(),

@@ -25,7 +25,7 @@ func (s *Session) Processes(wire.SessionRef) (wire.Processes, error) {
 }
 
 func (m *Manager) jobEnded(job *pluginpb.Job) {
-	if s := m.loaded(job.SessionId); s != nil {
+	if s, err := m.Get(job.SessionId); err == nil {
 		text := fmt.Sprintf("Background job %s ended with exit code %d: %.200s", job.Id, job.ExitCode, m.Secrets.Mask(job.Command))
 		defer s.Emit(wire.StatusUpdate.Type, wire.Status{Kind: "process", Text: text})
 		if job.Notify {

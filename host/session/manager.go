@@ -65,7 +65,7 @@ type Manager struct {
 
 	loadMu   sync.Mutex // held while a session is loaded or created, so that it exists once
 	runsMu   sync.Mutex // the same for the session of a caller of runs; taken before loadMu
-	sessions sync.Map   // id → *Session
+	sessions registry
 }
 
 // Open starts on a home whose lock the caller holds, and goes on with what the last host left.
@@ -135,6 +135,9 @@ func (m *Manager) Close() {
 	m.stop()
 	m.plugins.PrepareToStop()
 	m.activity.turns.Wait()
+	for _, s := range m.sessions.all() {
+		s.storeOwed()
+	}
 	m.plugins.Stop()
 	_ = os.RemoveAll(m.audioInUse())
 	m.sandbox.Sweep()
@@ -144,13 +147,13 @@ func (m *Manager) Close() {
 
 // Get returns a session, loading it if need be.
 func (m *Manager) Get(id string) (*Session, error) {
-	if s, ok := m.sessions.Load(id); ok {
-		return s.(*Session), nil
+	if s := m.sessions.find(id); s != nil {
+		return s.used(), nil
 	}
 	m.loadMu.Lock()
 	defer m.loadMu.Unlock()
-	if s, ok := m.sessions.Load(id); ok {
-		return s.(*Session), nil
+	if s := m.sessions.find(id); s != nil {
+		return s.used(), nil
 	}
 	row, err := m.store.Session(id)
 	if errors.Is(err, store.ErrNotFound) {
@@ -166,15 +169,7 @@ func (m *Manager) Get(id string) (*Session, error) {
 	if s.queue, err = m.store.PendingInputs(id); err != nil {
 		return nil, err
 	}
-	m.sessions.Store(id, s)
-	return s, nil
-}
-
-// loaded returns nil for a session that is not in memory, and so not running.
-func (m *Manager) loaded(id string) *Session {
-	value, _ := m.sessions.Load(id)
-	s, _ := value.(*Session)
-	return s
+	return m.sessions.add(s).used(), nil
 }
 
 func newID() string {

@@ -116,7 +116,7 @@ func (s *Session) branch(c *change, p wire.BranchPayload, result *wire.Mutation)
 	copied.app.Store(s.app.Load())
 	c.then(func() {
 		copied.shell, copied.apiKey = shell{client: s.shell.client, exports: s.shell.exports}, s.apiKey
-		s.manager.sessions.LoadOrStore(row.ID, copied)
+		s.manager.sessions.add(copied).used()
 	})
 	result.BranchedSessionID = row.ID
 	return nil
@@ -195,7 +195,10 @@ func (s *Session) delete(c *change, _ wire.None, result *wire.Mutation) error {
 
 // discard ends what a deleted session had outside the database, its jobs above all.
 func (m *Manager) discard(s *Session) {
-	m.sessions.CompareAndDelete(s.ID, s)
+	s.retire()
+	s.mu.Lock()
+	s.stream = stream{epoch: s.stream.epoch, seq: s.stream.seq} // its viewers have been told
+	s.mu.Unlock()
 	m.grants.forget(s.ID)
 	s.letCheckpointsCool()
 	m.plugins.EndSession(m.life, s.ID)

@@ -37,8 +37,7 @@ func (m *Manager) ReloadPlugins(p wire.PluginReloadParams) (wire.Plugins, error)
 	specs := supervisor.Specs(settings)
 	m.learnKeys()
 	m.environ.Withhold(supervisor.LearnSecrets(specs, m.Env.Get, m.Secrets))
-	for _, loaded := range m.sessions.Range {
-		s := loaded.(*Session)
+	for _, s := range m.sessions.all() {
 		s.mu.Lock()
 		s.shell.env = nil // it may hold what has just become a secret
 		s.mu.Unlock()
@@ -46,8 +45,7 @@ func (m *Manager) ReloadPlugins(p wire.PluginReloadParams) (wire.Plugins, error)
 	if err := m.plugins.Reload(m.life, specs, p.Name); err != nil {
 		return wire.Plugins{}, err
 	}
-	for _, loaded := range m.sessions.Range {
-		s := loaded.(*Session)
+	for _, s := range m.sessions.all() {
 		if last := s.available.Load(); last != nil { // the new settings may make a plugin unavailable
 			s.available.Store(&availability{unavailable: last.unavailable})
 		}

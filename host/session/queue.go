@@ -114,7 +114,7 @@ func (s *Session) enqueue(inputID string, body store.InputBody) (wire.Receipt, e
 		return wire.Receipt{}, wire.Refuse(wire.QueueFull, "%d inputs are waiting; let some run, or cancel them", maxQueued)
 	}
 	if s.manager.Draining() {
-		return wire.Receipt{}, errDraining
+		return wire.Receipt{}, ErrDraining
 	}
 
 	in := &store.Input{ID: newID(), SessionID: s.ID, Status: store.Queued, Body: body}

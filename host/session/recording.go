@@ -134,8 +134,7 @@ func (s *Session) capture(r *recording, listening func()) *wire.VoiceFailure {
 	}
 	m.devices.listeners.Add(1)
 	defer m.devices.listeners.Add(-1)
-	for _, loaded := range m.sessions.Range {
-		other := loaded.(*Session)
+	for _, other := range m.sessions.all() {
 		other.mu.Lock()
 		if v := other.voice; r.life.Err() == nil && (v.recording != nil || v.speech != nil) {
 			other.cutVoice(other != s && v.state().State != wire.VoiceTranscribing, true)

@@ -3,16 +3,11 @@ package session
 import (
 	"bytes"
 	"encoding/json"
-	"time"
 
 	"github.com/sidecar/sidecar/sdk/wire"
 )
 
-const (
-	maxReplayBytes = 1 << 20
-	// replayLife is how long events are kept once a session has neither a viewer nor a turn.
-	replayLife = 5 * time.Minute
-)
+const maxReplayBytes = 1 << 20
 
 func (st *stream) remember(frame []byte) {
 	st.recent, st.recentBytes = append(st.recent, frame), st.recentBytes+len(frame)
@@ -20,21 +15,6 @@ func (st *stream) remember(frame []byte) {
 		st.recentBytes -= len(st.recent[0])
 		st.recent[0], st.recent = nil, st.recent[1:]
 	}
-}
-
-// forgetEventsLater needs mu.
-func (s *Session) forgetEventsLater() {
-	st := &s.stream
-	if st.forget != nil {
-		st.forget.Stop()
-	}
-	st.forget = time.AfterFunc(replayLife, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.turn == nil && len(st.subscriptions) == 0 {
-			st.recent, st.recentBytes = nil, 0
-		}
-	})
 }
 
 // EventsSince returns all the events after a sequence number, or none.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sidecar/sidecar/host/consent"
 	"github.com/sidecar/sidecar/host/store"
@@ -56,6 +57,8 @@ type Session struct {
 	stream  stream
 	prompts []wire.Prompt // the open requests
 	shell   shell
+	expiry  *time.Timer
+	retired bool // it is no longer in the registry
 	voice   voice
 	place   *pluginpb.Place // nil until a remote session has reached its machine
 	// stopCompress interrupts a summary that the user asked for; nil while there is none.
@@ -106,6 +109,15 @@ func (s *Session) commitFact(c *change) error {
 		s.owed = change{writes: c.writes, messages: slices.DeleteFunc(c.messages, func(m transcript.Message) bool { return m.Via != "" })}
 	}
 	return err
+}
+
+// storeOwed is the last chance for what found no room earlier.
+func (s *Session) storeOwed() {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if len(s.owed.writes)+len(s.owed.messages) > 0 {
+		_ = s.commit(s.change()) // it has logged the error
+	}
 }
 
 func (c *change) write(f func(*store.Tx) error) { c.writes = append(c.writes, f) }
@@ -185,7 +197,7 @@ func (s *Session) shrink() {
 	defer s.mu.Unlock()
 	if s.turn == nil && len(s.stream.subscriptions) == 0 {
 		s.history = nil
-		s.forgetEventsLater()
+		s.expireLater()
 		s.letCheckpointsCool()
 	}
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -24,7 +23,6 @@ type stream struct {
 	// recent holds the latest frames, the last of which has seq.
 	recent      [][]byte
 	recentBytes int
-	forget      *time.Timer
 }
 
 type subscription struct {

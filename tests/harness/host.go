@@ -57,7 +57,7 @@ func (w *World) Serve(args ...string) *Host {
 	}()
 	w.T.Cleanup(func() {
 		h.Signal(syscall.SIGTERM)
-		if len(h.moreStdout) > 0 || strings.Contains(h.stderr.String(), "panic") {
+		if len(h.moreStdout) > 0 || strings.Contains(h.stderr.String(), "panic") && !strings.HasPrefix(h.stderr.String(), "SIGQUIT") {
 			w.T.Errorf("after the ready line, stdout: %s\nstderr: %s", h.moreStdout, h.stderr.String())
 		}
 	})
@@ -81,6 +81,9 @@ func (h *Host) Wait() int {
 	Receive(h.T, "the host to exit", h.exited)
 	return h.cmd.ProcessState.ExitCode()
 }
+
+// Stderr is what a host that has exited printed there.
+func (h *Host) Stderr() string { return h.stderr.String() }
 
 // Log is the host's log file.
 func (w *World) Log() string { return w.Read(filepath.Join(w.Home, "logs", "sidecar.log")) }

@@ -233,3 +233,10 @@ func (m *Model) Always(decide func(Request) Reply) {
 	defer m.mu.Unlock()
 	m.decide = decide
 }
+
+// Forget drops the requests so far, which a long run has no room for.
+func (m *Model) Forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = nil
+}

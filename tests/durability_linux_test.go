@@ -22,7 +22,7 @@ func fillDisk(h *Host) (free func()) {
 func TestOnAFullDiskNoCallRunsUnrecorded(t *testing.T) {
 	t.Parallel()
 	h := Start(t)
-	h.Model.Script(Calls(risky("a")))
+	h.Model.Script(Calls(risky("a"), Shell("touch b")))
 	s := h.Session()
 	s.Submit("go")
 	card := s.Card()
@@ -35,6 +35,7 @@ func TestOnAFullDiskNoCallRunsUnrecorded(t *testing.T) {
 
 	free()
 	Equal(t, "with room again", s.Turn("again").Status, wire.TurnComplete) // the model checks the history
+	Contains(t, s.Now().Messages[3].Content, "did not run")
 	h.Signal(syscall.SIGKILL)
 	Equal(t, "pending after a restart", len(h.Serve().Resume(s.SessionID).Snapshot.Pending), 0)
 }

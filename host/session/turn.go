@@ -22,6 +22,8 @@ import (
 // storageRetry is how long queued inputs wait after the database refused to start one.
 const storageRetry = 2 * time.Second
 
+const notReached = `{"status":"blocked","reason":"storage_unavailable","error":"This call did not run: sidecar could not write to its database, and ended the turn."}`
+
 // turn is the running of one input.
 type turn struct {
 	input      store.Input
@@ -140,6 +142,11 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 	c.row.Revision++
 	if t.runEnded.Load() {
 		c.row.State.StrayRun = ""
+	}
+	if errors.Is(outcome.Err, store.ErrUnavailable) && !t.relayed { // a batch ends at the first call that cannot be recorded
+		for _, call := range transcript.Unanswered(slices.Concat(s.history, c.messages)) {
+			c.add(transcript.Result(call, notReached))
+		}
 	}
 	in := t.input
 	end := wire.TurnEnd{AdmissionID: in.ID, Status: wire.TurnComplete, Outcome: completed, Warning: outcome.Warning}

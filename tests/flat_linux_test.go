@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -55,29 +58,30 @@ func footprintsAfter(t *testing.T, turns int) map[string]footprint {
 		}[last.Text()])
 	})
 	desktop := h.Connect() // stays, and sees every session come and go
+	go func() {
+		for err := error(nil); err == nil; {
+			_, err = desktop.Next(t.Context())
+		}
+	}()
+	const readings = 4 // the least counts, since each falls somewhere between two collections
+	var left atomic.Int64
+	var users sync.WaitGroup
+	left.Store(int64(turns/turnsPerSession - readings))
+	for range min(8, 1+*flatTurns/1000) {
+		users.Go(func() {
+			for left.Add(-1) >= 0 && !t.Failed() {
+				useAndDelete(h, desktop)
+			}
+		})
+	}
+	users.Wait()
+	Eventually(t, "the spare keepers have ended", func() bool { return len(processTree(h.PID)) <= len(flatRoles)+2 })
 	descriptors, memory := map[string][]int{}, map[string][]int{}
-	for left := turns/turnsPerSession - 1; left >= 0; left-- {
-		s := withCheckpoints(h)
-		Do(desktop, wire.SessionResume, wire.ResumeParams{SessionID: s.SessionID})
-		for turn := range turnsPerSession {
-			if s.Submit(fmt.Sprint(turn)); turn == 2 {
-				s.Answer(s.Card(), wire.Once)
-			}
-			Equal(t, "status", s.End().Status, wire.TurnComplete)
-		}
-		s.Mutate("delete", Args{})
-		s.Close()
-		for desktop.Event().Type != wire.SessionUpdated.Type {
-			desktop.Seen = nil
-		}
-		h.Model.Forget()
-		if left < 20 { // the least of several readings, since each falls somewhere between two collections
-			for _, role := range flatRoles {
-				pid := pidOf(h, role)
-				open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-				Must(t, err)
-				descriptors[role], memory[role] = append(descriptors[role], len(open)), append(memory[role], kilobytes("Anonymous", pid))
-			}
+	for range readings {
+		useAndDelete(h, desktop)
+		for _, role := range flatRoles {
+			pid := pidOf(h, role)
+			descriptors[role], memory[role] = append(descriptors[role], countDescriptors(pid)), append(memory[role], kilobytes("Anonymous", pid))
 		}
 	}
 	found := map[string]footprint{}
@@ -86,6 +90,20 @@ func footprintsAfter(t *testing.T, turns int) map[string]footprint {
 		found[role] = footprint{goroutines, slices.Min(descriptors[role]), slices.Min(memory[role])}
 	}
 	return found
+}
+
+func useAndDelete(h *Host, desktop *Client) {
+	s := withCheckpoints(h)
+	defer s.Close()
+	Do(desktop, wire.SessionResume, wire.ResumeParams{SessionID: s.SessionID})
+	for turn := range turnsPerSession {
+		if s.Submit(fmt.Sprint(turn)); turn == 2 {
+			s.Answer(s.Card(), wire.Once)
+		}
+		Equal(h.T, "status", s.End().Status, wire.TurnComplete)
+	}
+	s.Mutate("delete", Args{})
+	h.Model.Forget()
 }
 
 // goroutineDumps ends each process with SIGQUIT. The host is frozen meanwhile, so that it still has its connections to the plugins.
@@ -107,6 +125,19 @@ func goroutineDumps(h *Host) map[string]string {
 	h.Signal(syscall.SIGCONT)
 	dumps["serve"] = h.Stderr()
 	return dumps
+}
+
+// countDescriptors leaves out the terminal's cache of sandbox rules, which a short run is still filling.
+func countDescriptors(pid int) int {
+	const maxCachedRulesets = 16
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	rulesets := 0
+	for _, link := range open {
+		if target, _ := os.Readlink(link); strings.Contains(target, "landlock-ruleset") {
+			rulesets++
+		}
+	}
+	return len(open) - min(rulesets, maxCachedRulesets)
 }
 
 func pidOf(h *Host, role string) int {

@@ -157,10 +157,16 @@ func (u *soakUser) checkMarks() map[string]bool {
 // checkHistory holds an idle session's history against the inputs that were sent and the calls that ran. It returns its calls.
 func (u *soakUser) checkHistory(history []wire.Message, inputs []string) (calls []string) {
 	ran := u.checkMarks()
-	var asked []string
+	var asked, answered []string
+	waiting := 0
 	for _, m := range history {
 		if m.Role == "user" && m.Via == "" {
 			asked = append(asked, m.Content)
+		}
+		if m.Role == "tool" {
+			answered = append(answered, m.ToolCallID)
+		} else {
+			waiting = len(m.ToolCalls)
 		}
 		for _, call := range m.ToolCalls {
 			calls = append(calls, call.ID)
@@ -170,6 +176,10 @@ func (u *soakUser) checkHistory(history []wire.Message, inputs []string) (calls 
 		if claimed && !ran[m.ToolCallID] || refused && ran[m.ToolCallID] {
 			u.T.Errorf("%s ran: %t, but its result is %s", m.ToolCallID, ran[m.ToolCallID], m.Content)
 		}
+	}
+	// After a full disk, the last results may still wait in memory for the next commit.
+	if len(answered) < len(calls)-waiting || !slices.Equal(answered, calls[:min(len(answered), len(calls))]) {
+		u.T.Errorf("the history has results for %v, want %v", answered, calls)
 	}
 	if !slices.Equal(asked, inputs) {
 		u.T.Errorf("the history has the inputs %v, want %v", asked, inputs)

@@ -52,9 +52,10 @@ func (s *soak) newCall(random *rand.Rand) Call {
 func (s *soak) reply(request Request) Reply {
 	input, step := "", 0
 	for _, m := range request.Messages {
-		if m.Role == "user" {
+		switch m.Role {
+		case "user":
 			input, step = m.Text(), 0
-		} else if m.Role == "assistant" {
+		case "assistant":
 			step++
 		}
 	}

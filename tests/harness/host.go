@@ -57,7 +57,7 @@ func (w *World) Serve(args ...string) *Host {
 	}()
 	w.T.Cleanup(func() {
 		h.Signal(syscall.SIGTERM)
-		if len(h.moreStdout) > 0 || strings.Contains(h.stderr.String(), "panic") && !strings.HasPrefix(h.stderr.String(), "SIGQUIT") {
+		if len(h.moreStdout) > 0 || strings.Contains(h.stderr.String(), "panic") && !strings.Contains(h.stderr.String(), "SIGQUIT: quit") {
 			w.T.Errorf("after the ready line, stdout: %s\nstderr: %s", h.moreStdout, h.stderr.String())
 		}
 	})

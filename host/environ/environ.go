@@ -43,6 +43,9 @@ func NewSource(withheld []string, keys *secret.Set) *Source {
 	return s
 }
 
+// Hurry says that a command may come soon, and so asks the login shell now.
+func (s *Source) Hurry() { s.login.ask() }
+
 // Build lays a session's exports (nil unsets) over the client's environment,
 // or over the host's if client is nil. It may wait for the user's login shell.
 func (s *Source) Build(ctx context.Context, client map[string]string, exports map[string]*string) map[string]string {

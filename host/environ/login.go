@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sidecar/sidecar/host/self"
@@ -17,8 +18,10 @@ import (
 const (
 	// loginTimeout is how long a login profile may take before the host's own PATH is used.
 	loginTimeout = 10 * time.Second
-	loginMarker  = "SIDECAR_LOGIN_PATH="
-	defaultPath  = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+	// loginDelay keeps the shell from slowing the host's start and its first session.
+	loginDelay  = 100 * time.Millisecond
+	loginMarker = "SIDECAR_LOGIN_PATH="
+	defaultPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 )
 
 // systemFolders are all that a desktop launcher puts on PATH.
@@ -27,22 +30,26 @@ var systemFolders = []string{"", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr
 // loginPath is the PATH that the user has in a terminal.
 type loginPath struct {
 	inherited string
+	ask       func() // begins, once
 	done      chan struct{}
 	found     string // set before done closes
 }
 
 // startLoginPath asks the login shell in the background, and only if the host's own PATH is bare.
 func startLoginPath(env map[string]string) *loginPath {
-	l := &loginPath{inherited: cmp.Or(env["PATH"], defaultPath), done: make(chan struct{})}
+	l := &loginPath{inherited: cmp.Or(env["PATH"], defaultPath), ask: func() {}, done: make(chan struct{})}
 	isUsers := func(folder string) bool { return !slices.Contains(systemFolders, folder) }
 	if runtime.GOOS == "windows" || slices.ContainsFunc(filepath.SplitList(env["PATH"]), isUsers) {
 		close(l.done)
 		return l
 	}
-	go func() {
-		defer close(l.done)
-		l.found = askLoginShell(env)
-	}()
+	l.ask = sync.OnceFunc(func() {
+		go func() {
+			defer close(l.done)
+			l.found = askLoginShell(env)
+		}()
+	})
+	time.AfterFunc(loginDelay, l.ask)
 	return l
 }
 

@@ -62,6 +62,7 @@ func (s *Session) commitAndStart(c *change, in *store.Input) error {
 	if err := s.loadHistory(); err != nil {
 		return err
 	}
+	s.manager.environ.Hurry()
 	release, err := s.manager.activity.hold(true)
 	if err != nil {
 		return err

@@ -24,10 +24,10 @@ type shell struct {
 	job *jobs.Job
 	fed chan struct{} // closed once the command has been written
 
-	dir        string
-	env        []string
-	report     report
-	reportPump *proctree.Pump // nil in the background
+	dir       string
+	env       []string
+	report    report
+	endReport func() // does nothing in the background
 }
 
 // startShell runs the command in the background if sink is nil.
@@ -41,13 +41,13 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 		return nil, err
 	}
 	defer func() { _ = ruleset.Close() }() // harmless for nil
-	ours, theirs, err := openStreams(args)
-	defer closeAll(theirs)
+	s := &shell{fed: make(chan struct{}), dir: call.Dir, env: environment(call.Env, call.Dir, args.PTY), endReport: func() {}}
+	ours, theirs, err := s.openStreams(args)
+	defer closeAll(theirs[:])
 	if err != nil {
-		closeAll(ours)
+		closeAll(ours[:])
 		return nil, err
 	}
-	s := &shell{fed: make(chan struct{}), dir: call.Dir, env: environment(call.Env, call.Dir, args.PTY)}
 	spec := jobs.Spec{
 		Spec: proctree.Spec{
 			Path: bash, Args: []string{"bash", "--norc", "--noprofile", "-c", script(args, call.Remote != nil)},
@@ -62,14 +62,12 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 		spec.Input = ours[0]
 	}
 	if s.job, err = t.jobs.Start(ctx, spec); err != nil {
-		closeAll(ours)
+		closeAll(ours[:])
+		s.endReport()
 		if call.Remote != nil {
 			return nil, err
 		}
 		return nil, explainStart(err, bash, call.Dir)
-	}
-	if !args.Background {
-		s.reportPump = proctree.NewPump(ours[2], &s.report)
 	}
 	go func() {
 		defer close(s.fed)
@@ -81,8 +79,8 @@ func (t terminal) startShell(ctx context.Context, call *sdk.Call, args commandAr
 	return s, nil
 }
 
-// openStreams returns both ends of the shell's stdin, stdout and stderr.
-func openStreams(args commandArgs) (ours, theirs [3]*os.File, err error) {
+// openStreams returns the shell's stdin, stdout and stderr, and our ends of the first two.
+func (s *shell) openStreams(args commandArgs) (ours [2]*os.File, theirs [3]*os.File, err error) {
 	if theirs[0], ours[0], err = proctree.Pipe(); err != nil {
 		return ours, theirs, err
 	}
@@ -92,12 +90,12 @@ func openStreams(args commandArgs) (ours, theirs [3]*os.File, err error) {
 	}
 	ours[1], theirs[1], err = openOutput()
 	if theirs[2] = theirs[1]; err == nil && !args.Background {
-		ours[2], theirs[2], err = proctree.Pipe()
+		theirs[2], s.endReport, err = proctree.LatePipe(&s.report)
 	}
 	return ours, theirs, err
 }
 
-func closeAll(files [3]*os.File) {
+func closeAll(files []*os.File) {
 	for _, file := range files {
 		_ = file.Close() // harmless for nil, and the second time
 	}
@@ -105,7 +103,7 @@ func closeAll(files [3]*os.File) {
 
 // changes says where a foreground command left the shell, or nil if it did not tell.
 func (s *shell) changes() *pluginpb.ShellState {
-	s.reportPump.Close()
+	s.endReport()
 	return s.report.changes(s.dir, s.env)
 }
 

@@ -58,6 +58,15 @@ func (p *Pump) Close() {
 // Pipe is os.Pipe.
 func Pipe() (reader, writer *os.File, err error) { return os.Pipe() }
 
+// LatePipe copies into sink what is written to theirs, by the time finish returns.
+func LatePipe(sink io.Writer) (theirs *os.File, finish func(), err error) {
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	return theirs, NewPump(ours, sink).Close, nil
+}
+
 // OpenTerminal always fails here.
 func OpenTerminal() (ours, theirs *os.File, err error) {
 	return nil, nil, errors.New("pty is not available on Windows; run the command without it")

@@ -10,7 +10,9 @@ function start(flags: Flags): void {
   const chat = new Chat(terminal, screen, flags);
   terminal.listen(keymap(chat));
   screen.show(chat);
-  process.stdin.on("end", () => process.exit()).on("error", () => process.exit());
+  // process.exit would restore the terminal, and Node 20 can hang for ever on one that is gone.
+  const vanish = () => process.kill(process.pid, "SIGKILL");
+  process.stdin.on("end", vanish).on("error", vanish);
   process.on("SIGTERM", () => chat.exit());
   // Ctrl-C in the external editor is the editor's.
   process.on("SIGINT", () => terminal.lent || chat.exit());

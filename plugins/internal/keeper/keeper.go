@@ -10,6 +10,7 @@ package keeper
 import (
 	"io"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -45,7 +46,7 @@ func TakeOver() {
 
 // exitWith leaves the main goroutine, which is locked to its thread during initialisation.
 func exitWith(run func() int) {
-	go func() { os.Exit(run()) }()
+	go func() { syscall.Exit(run()) }() // under the race detector, os.Exit would wait a second
 	select {}
 }
 

@@ -323,6 +323,15 @@ func TestTUIShowsWhatHappenedWhileItWasSuspended(t *testing.T) {
 	term.Await("> second job\n\nDone.")
 }
 
+func TestTUIKeepsASessionLocalDespiteARelay(t *testing.T) {
+	t.Parallel()
+	near := relayTo(t, h.Start(t).URL, "not-the-token-0123456789")
+	near.Model.Script(h.Say("Answered here."))
+	term := near.TUI("--local")
+	term.Enter("hello")
+	term.Await("Answered here.")
+}
+
 func TestTUISaysWhyItCannotStart(t *testing.T) {
 	t.Parallel()
 	w := h.NewWorld(t)

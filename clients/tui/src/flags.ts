@@ -9,6 +9,7 @@ export interface Flags {
   model?: string;
   mode?: (typeof MODES)[number];
   remote?: string;
+  local?: boolean;
 }
 
 export const USAGE = `Chats with sidecar in the current folder.
@@ -17,7 +18,8 @@ export const USAGE = `Chats with sidecar in the current folder.
   -r, --resume SESSION  Go on with this session: an id, its start, or a title
   -m, --model NAME      The model of a new session
       --mode MODE       What asks first: ${MODES.join(", ")}
-      --remote NAME     Work on a machine from [remotes] in sidecar.toml`;
+      --remote NAME     Work on a machine from [remotes] in sidecar.toml
+      --local           Run new sessions' turns on this machine, although [relay] is set`;
 
 export function readFlags(): Flags {
   const { values } = parseArgs({
@@ -28,6 +30,7 @@ export function readFlags(): Flags {
       model: { type: "string", short: "m" },
       mode: { type: "string" },
       remote: { type: "string" },
+      local: { type: "boolean" },
     },
   });
   const mode = MODES.find((each) => each === values.mode);

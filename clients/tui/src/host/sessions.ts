@@ -12,7 +12,7 @@ export async function openFirst(client: Client, flags: Flags): Promise<Session> 
   return session;
 }
 
-export function create(client: Client, { model, mode, remote }: Flags): Promise<Session> {
+export function create(client: Client, { model, mode, remote, local }: Flags): Promise<Session> {
   const { api_key, ...shell } = shellModel();
   return client.createSession({
     ...shell,
@@ -21,6 +21,7 @@ export function create(client: Client, { model, mode, remote }: Flags): Promise<
     checkpoints: true,
     cwd: remote ? undefined : process.cwd(),
     remote,
+    local,
     client_env,
     model: model ?? shell.model,
     approval_mode: mode,

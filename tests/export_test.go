@@ -46,6 +46,17 @@ func TestExportsAreInertAndCanBeRedacted(t *testing.T) {
 	Equal(t, "saved", h.Read(first), exportAs(s, "", false))
 }
 
+func TestExportTakesTheFoldersNewestConversationOfAnyClient(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	Contains(t, h.Run("", "export").Stderr, "this folder has no session")
+	h.Create(wire.CreateParams{Source: "cli"}).Turn("from the chat")
+	h.Create(wire.CreateParams{Source: "tui"}).Turn("from the TUI")
+	h.Create(wire.CreateParams{Cwd: t.TempDir()}).Turn("from another folder")
+	h.Create(wire.CreateParams{Source: "gui"})
+	Contains(t, h.Run("", "export").Stdout, "from the TUI")
+}
+
 func TestAnExportImportsWholeIntoAnEmptyHome(t *testing.T) {
 	t.Parallel()
 	h := Start(t)

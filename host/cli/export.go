@@ -25,7 +25,7 @@ type exportCommand struct {
 	Format  string `short:"f" help:"json, md or html. Default: by the output's name, or else json."`
 	Output  string `short:"o" placeholder:"FILE" help:"Write this new file, in place of stdout."`
 	Redact  bool   `help:"Mask whatever looks like a key."`
-	Session string `arg:"" optional:"" help:"An id, its start, or a title. Default: this folder's latest session."`
+	Session string `arg:"" optional:"" help:"An id, its start, or a title. Default: this folder's newest session."`
 }
 
 func (cmd exportCommand) Run(p *Program) error {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,15 +73,31 @@ func eachSession(c *client.Client, all bool, visit func(wire.SessionRow) bool) e
 	}
 }
 
-// findSession takes an id, its start or a title. Given nothing, it finds this folder's latest session.
+// newestHere finds this folder's newest session that holds a message, whichever client began it.
+func newestHere(c *client.Client) (id string, err error) {
+	folder, err := os.Getwd()
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
+	}
+	if err != nil {
+		return "", err
+	}
+	err = eachSession(c, false, func(row wire.SessionRow) bool {
+		if row.Cwd == folder && row.MessageCount > 0 {
+			id = row.SessionID
+		}
+		return id == ""
+	})
+	if err == nil && id == "" {
+		err = errors.New("this folder has no session with a message; give an id from `sidecar sessions`")
+	}
+	return id, err
+}
+
+// findSession takes an id, its start or a title. Given nothing, it finds this folder's newest session.
 func findSession(c *client.Client, name string) (string, error) {
 	if name == "" {
-		cwd, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		latest, err := client.Call(context.Background(), c, wire.SessionResume, wire.ResumeParams{Latest: "cli", Workspace: cwd, OmitMessages: true})
-		return latest.SessionID, err
+		return newestHere(c)
 	}
 	var found []string
 	err := eachSession(c, true, func(row wire.SessionRow) bool {

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"cmp"
-
 	"github.com/sidecar/sidecar/host/session"
 	"github.com/sidecar/sidecar/host/slash"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -29,27 +27,4 @@ func completeSlash(_ *request, p wire.CompleteSlashParams) (wire.Completions, er
 func (r *request) completePath(p wire.CompletePathParams) (wire.Completions, error) {
 	dir, err := r.Sessions.WorkingDir(p.SessionID)
 	return slash.CompletePath(p.Word, dir), err
-}
-
-func (r *request) mutate(p wire.MutateParams) (wire.Mutation, error) {
-	result, err := r.Sessions.Mutate(p)
-	if err != nil || result.BranchedSessionID == "" {
-		return result, err
-	}
-	if branch, err := r.Sessions.Get(result.BranchedSessionID); err == nil { // a repeat may find it deleted
-		_, err = r.subscribe(branch, false)
-		return result, err
-	}
-	return result, nil
-}
-
-func (r *request) clarify(p wire.ClarifyParams) (wire.Resolution, error) {
-	s, err := r.Sessions.Asking(p)
-	if s == nil {
-		return wire.Resolution{Status: wire.AlreadyResolved, PromptID: cmp.Or(p.PromptID, p.RequestID)}, err
-	}
-	if err := r.mustWatch(s); err != nil {
-		return wire.Resolution{}, err
-	}
-	return s.Clarify(p)
 }

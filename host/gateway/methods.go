@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"sync"
@@ -147,4 +148,27 @@ func pendingApprovals(s *session.Session, _ wire.SessionRef) (wire.Approvals, er
 func receivedApproval(s *session.Session, p wire.ReceivedParams) (wire.Acknowledged, error) {
 	open := slices.ContainsFunc(s.OpenRequests(), func(card wire.Prompt) bool { return card.PromptID == p.RequestID })
 	return wire.Acknowledged{Acknowledged: open}, nil
+}
+
+func (r *request) mutate(p wire.MutateParams) (wire.Mutation, error) {
+	result, err := r.Sessions.Mutate(p)
+	if err != nil || result.BranchedSessionID == "" {
+		return result, err
+	}
+	if branch, err := r.Sessions.Get(result.BranchedSessionID); err == nil { // a repeat may find it deleted
+		_, err = r.subscribe(branch, false)
+		return result, err
+	}
+	return result, nil
+}
+
+func (r *request) clarify(p wire.ClarifyParams) (wire.Resolution, error) {
+	s, err := r.Sessions.Asking(p)
+	if s == nil {
+		return wire.Resolution{Status: wire.AlreadyResolved, PromptID: cmp.Or(p.PromptID, p.RequestID)}, err
+	}
+	if err := r.mustWatch(s); err != nil {
+		return wire.Resolution{}, err
+	}
+	return s.Clarify(p)
 }

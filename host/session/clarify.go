@@ -80,3 +80,10 @@ func (s *Session) Clarify(p wire.ClarifyParams) (wire.Resolution, error) {
 	}
 	return s.answer(cmp.Or(p.PromptID, p.RequestID), p.ExecutionGeneration, consent.Answer{Message: p.Answer})
 }
+
+// takesQuestions reports whether whoever began the running turn can be shown the model's question.
+func (s *Session) takesQuestions() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn != nil && !s.turn.input.Body.NoQuestions
+}

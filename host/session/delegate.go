@@ -162,18 +162,3 @@ func (s *Session) subagentToolsets(args taskArgs, depth int) []string {
 	}
 	return toolsets
 }
-
-// root is the session whose viewers, rights and jobs a subagent shares; for any other, itself.
-func (s *Session) root() *Session {
-	if s.task != nil {
-		return s.task.root
-	}
-	return s
-}
-
-func (s *Session) subagentID() string {
-	if s.task != nil {
-		return s.ID
-	}
-	return ""
-}

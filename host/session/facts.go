@@ -101,25 +101,3 @@ func gitBranch(folder string) string {
 		}
 	}
 }
-
-// ReloadEnv reads the home's .env again. After an error the old values stay.
-func (s *Session) ReloadEnv(wire.SessionRef) (wire.Reloaded, error) {
-	changed, err := s.manager.Env.Reload()
-	if err != nil {
-		return wire.Reloaded{}, wire.Refuse(wire.InvalidParams, "%v", err)
-	}
-	s.manager.learnKeys()
-	return wire.Reloaded{Updated: changed}, nil
-}
-
-// WorkingDir is where a session's next command runs, or without an id, where the host started.
-func (m *Manager) WorkingDir(sessionID string) (string, error) {
-	if sessionID == "" {
-		return m.startDir, nil
-	}
-	s, err := m.Get(sessionID)
-	if err != nil {
-		return "", err
-	}
-	return s.current().State.Dir, nil
-}

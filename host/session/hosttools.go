@@ -59,10 +59,3 @@ func (hostBackend[A]) Describe(context.Context, *pluginpb.Call) (*pluginpb.Descr
 func (hostBackend[A]) Preview(context.Context, *pluginpb.Call) (string, error) {
 	return "", errors.ErrUnsupported
 }
-
-// unattended reports whether the running turn has nobody to ask.
-func (s *Session) unattended() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.turn.input.Body.Unattended
-}

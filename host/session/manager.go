@@ -5,8 +5,10 @@ package session
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -116,18 +118,6 @@ func (m *Manager) openStore() (err error) {
 	return errors.Join(err, <-loaded)
 }
 
-// learnKeys makes the host's keys secret wherever they turn up.
-func (m *Manager) learnKeys() {
-	for _, name := range model.KeyNames(m.Config) {
-		m.Secrets.Add(m.Env.Get(name))
-	}
-	for name, value := range m.Env.FileValues() {
-		if secret.Variable(name, value) {
-			m.Secrets.Add(value)
-		}
-	}
-}
-
 // Close interrupts every turn, records how it ended, and stops every process.
 // Queued inputs stay queued for the next host.
 func (m *Manager) Close() {
@@ -176,4 +166,9 @@ func newID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // never fails
 	return hex.EncodeToString(id[:])
+}
+
+// scratchDir is named by a hash, because an imported session's id can be any text.
+func (m *Manager) scratchDir(sessionID string) string {
+	return m.Home.Join("scratch", fmt.Sprintf("%.8x", sha256.Sum256([]byte(sessionID))))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -165,13 +164,6 @@ func (m *Manager) awaitUpload(r *recording) *wire.VoiceFailure {
 	}
 }
 
-func unstored(err error) *wire.VoiceFailure {
-	if err == nil {
-		return nil
-	}
-	return &wire.VoiceFailure{Reason: wire.StorageUnavailable, Text: err.Error() + "; check the free space there"}
-}
-
 func (s *Session) stopRecording(by Viewer, encoded string) error {
 	audio, malformed := base64.StdEncoding.DecodeString(encoded)
 	s.mu.Lock()
@@ -209,6 +201,19 @@ func (s *Session) cancelRecording() {
 	s.cutVoice(true, false)
 }
 
-func (s *Session) keptRecording() string {
-	return s.manager.Home.Join("voice", filepath.Base(s.manager.scratchDir(s.ID))+".wav")
+func (s *Session) moveRecording(r *recording, state string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r.state = state
+	s.announceVoice()
+}
+
+// endRecording tells the owner how it went. It needs mu, and a recording that has not been cut short.
+func (s *Session) endRecording(r *recording, event *wire.Notification[any]) {
+	if event != nil {
+		event.SessionID = s.ID
+		r.owner.Force(EventFrame(*event))
+	}
+	s.voice.recording = nil
+	s.announceVoice()
 }

@@ -162,10 +162,3 @@ func (s *Session) changedInstructions(history []transcript.Message, instructions
 	}
 	return newInstructions + instructions
 }
-
-// takesQuestions reports whether whoever began the running turn can be shown the model's question.
-func (s *Session) takesQuestions() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.turn != nil && !s.turn.input.Body.NoQuestions
-}

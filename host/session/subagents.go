@@ -135,3 +135,18 @@ func (m *Manager) Delegation(wire.AnySession) (wire.Delegation, error) {
 func (s *Session) Subagents(wire.SessionRef) (wire.Subagents, error) {
 	return wire.Subagents{Subagents: s.manager.subagents.running(s), Delegations: []wire.None{}}, nil
 }
+
+// root is the session whose viewers, rights and jobs a subagent shares; for any other, itself.
+func (s *Session) root() *Session {
+	if s.task != nil {
+		return s.task.root
+	}
+	return s
+}
+
+func (s *Session) subagentID() string {
+	if s.task != nil {
+		return s.ID
+	}
+	return ""
+}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"os"
+	"path/filepath"
 
 	"github.com/sidecar/sidecar/internal/voiceop"
 	"github.com/sidecar/sidecar/sdk/wire"
@@ -60,19 +61,6 @@ func (s *Session) findKeptRecording() {
 	s.voice.kept = err == nil
 }
 
-func (s *Session) moveRecording(r *recording, state string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r.state = state
-	s.announceVoice()
-}
-
-// endRecording tells the owner how it went. It needs mu, and a recording that has not been cut short.
-func (s *Session) endRecording(r *recording, event *wire.Notification[any]) {
-	if event != nil {
-		event.SessionID = s.ID
-		r.owner.Force(EventFrame(*event))
-	}
-	s.voice.recording = nil
-	s.announceVoice()
+func (s *Session) keptRecording() string {
+	return s.manager.Home.Join("voice", filepath.Base(s.manager.scratchDir(s.ID))+".wav")
 }

@@ -220,3 +220,10 @@ func (s *Session) running() bool {
 	defer s.mu.Unlock()
 	return s.turn != nil
 }
+
+// unattended reports whether the running turn has nobody to ask.
+func (s *Session) unattended() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn.input.Body.Unattended
+}

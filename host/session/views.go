@@ -119,14 +119,3 @@ func (s *Session) Usage() wire.Usage {
 	defer s.mu.Unlock()
 	return *s.usage()
 }
-
-// LastInput returns the message that began the latest turn, if there is one.
-func (s *Session) LastInput() (*transcript.Message, error) {
-	s.writeMu.Lock()
-	defer s.writeMu.Unlock()
-	err := s.loadHistory()
-	if i := transcript.LastTurn(s.history); i >= 0 {
-		return new(s.history[i]), nil
-	}
-	return nil, err
-}

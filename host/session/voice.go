@@ -167,3 +167,10 @@ func withCode(code int, refusal *wire.Error) *wire.Error {
 func voiceError(code int, reason wire.Reason, text string) *wire.Error {
 	return &wire.Error{Code: code, Message: text, Data: &wire.ErrorData{Reason: reason, Detail: text}}
 }
+
+func unstored(err error) *wire.VoiceFailure {
+	if err == nil {
+		return nil
+	}
+	return &wire.VoiceFailure{Reason: wire.StorageUnavailable, Text: err.Error() + "; check the free space there"}
+}

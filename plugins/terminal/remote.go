@@ -11,13 +11,6 @@ import (
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
 
-func bashFor(call *sdk.Call) (string, error) {
-	if call.Remote != nil {
-		return "bash", nil
-	}
-	return findBash()
-}
-
 // notStarted also leads a session out of a remote directory that is gone, which
 // the host cannot see. The command was judged for that one, so it is not run.
 func notStarted(call *sdk.Call, args commandArgs, err error) *sdk.Result {

@@ -49,6 +49,7 @@ func (s *Session) Checkpoints() (folder *checkpoint.Folder, release func(), err 
 }
 
 // keepCheckpointsWarm scans the folder in the background, and has it watched until the session is no longer in use.
+// It needs writeMu, which keeps it apart from shrink: that takes mu and undo.mu in the other order.
 func (s *Session) keepCheckpointsWarm() {
 	s.undo.mu.Lock()
 	defer s.undo.mu.Unlock()

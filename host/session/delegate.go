@@ -110,9 +110,9 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 	} else if m.subagents.paused.Load() {
 		return wire.TurnEnd{}, errPaused
 	}
-	options := s.options
+	options, view := s.options, t.view()
 	options.SystemPrompt = s.root().options.SystemPrompt + "\n\n" + subagentPrompt
-	options.MaxSteps, options.Toolsets = m.Config.Delegation.MaxSteps, s.subagentToolsets(args, t.view().Depth)
+	options.MaxSteps, options.Toolsets = m.Config.Delegation.MaxSteps, s.subagentToolsets(args, view.Depth)
 
 	s.mu.Lock()
 	if s.needsKey() { // the subagent's input would wait for a key that nobody is asked for
@@ -120,7 +120,7 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 		return wire.TurnEnd{}, errNoKey
 	}
 	row := s.offspring()
-	row.ID, row.OwnerID, row.Hidden, row.Title = t.id, s.ID, true, "Subagent: "+titleOf(t.view().Goal)
+	row.ID, row.OwnerID, row.Hidden, row.Title = t.id, s.ID, true, "Subagent: "+titleOf(view.Goal)
 	child := m.newSession(row, options)
 	child.shell, child.apiKey = s.shell, s.apiKey
 	s.mu.Unlock()

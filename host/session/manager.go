@@ -65,8 +65,8 @@ type Manager struct {
 	life context.Context // ends when the host stops
 	stop context.CancelFunc
 
-	loadMu   sync.Mutex // held while a session is loaded or created, so that it exists once
-	runsMu   sync.Mutex // the same for the session of a caller of runs; taken before loadMu
+	loadMu   sync.Mutex // held while a session is loaded, so that no stale copy is added
+	runsMu   sync.Mutex // held while the session of a caller of runs is found or made; taken before loadMu
 	sessions registry
 }
 

@@ -18,7 +18,8 @@ import (
 
 // Session is one conversation. It has two locks so that an answer, an
 // interrupt or a delta never waits for the disk: writeMu is held across a
-// commit, and mu never across anything that can block.
+// commit, and mu never across anything slower than renaming a file. The desk's
+// lock and a task's are taken before mu, the registry's after it.
 type Session struct {
 	ID       string
 	manager  *Manager
@@ -60,7 +61,7 @@ type Session struct {
 	retired bool // it is no longer in the registry
 	voice   voice
 	place   *pluginpb.Place // nil until a remote session has reached its machine
-	// stopCompress interrupts a summary that the user asked for; nil while there is none.
+	// stopCompress interrupts the latest summary that the user asked for; nil before the first.
 	stopCompress context.CancelFunc
 }
 

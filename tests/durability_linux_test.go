@@ -60,6 +60,25 @@ func TestAResultThatFoundNoRoomIsStoredLater(t *testing.T) {
 	}
 }
 
+func TestASubagentsResultThatFoundNoRoomIsStoredLater(t *testing.T) {
+	t.Parallel()
+	h := Start(t)
+	subagentsRunTheirGoals(h)
+	s := h.Session()
+	s.Run(Shell("true")) // a plugin that started later would inherit the full disk
+	s.Start(delegate("until [ -e go ]; do sleep 0.01; done; echo answer-$((6*7))"))
+	child := Await(s.Client, wire.SubagentTool).SubagentID
+	free := fillDisk(h)
+	h.Write("go", "")
+	Equal(t, "status", s.End().Status, wire.TurnError)
+	free()
+	s.Turn("what came of it?")
+	Equal(t, "calls on record as running", len(Do(s.Client, wire.AuditList, wire.AuditParams{Outcome: wire.CallRunning}).Calls), 0)
+	transcript := h.Resume(child).Snapshot
+	Equal(t, "the subagent's pending inputs", len(transcript.Pending), 0)
+	Contains(t, transcript.Messages[len(transcript.Messages)-1].Content, "answer-42")
+}
+
 func TestQueuedInputsRunAfterARestart(t *testing.T) {
 	t.Parallel()
 	h := Start(t)

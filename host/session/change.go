@@ -40,24 +40,26 @@ func (c *change) add(m transcript.Message) {
 	c.row.ActiveAt = m.Time
 }
 
+func (c *change) save(tx *store.Tx) error {
+	for _, write := range c.writes {
+		if err := write(tx); err != nil {
+			return err
+		}
+	}
+	for i := range c.messages {
+		if err := tx.AddMessage(c.row.ID, &c.messages[i]); err != nil {
+			return err
+		}
+	}
+	return tx.SaveSession(c.row)
+}
+
 func (s *Session) commit(c *change) error {
 	if s.deleted {
 		return wire.Refuse(wire.NotFound, "the session has been deleted")
 	}
-	err := s.manager.store.Write(func(tx *store.Tx) error {
-		for _, write := range c.writes {
-			if err := write(tx); err != nil {
-				return err
-			}
-		}
-		for i := range c.messages {
-			if err := tx.AddMessage(s.ID, &c.messages[i]); err != nil {
-				return err
-			}
-		}
-		return tx.SaveSession(c.row)
-	})
-	if errors.Is(err, store.ErrDuplicate) {
+	err := s.manager.store.Write(c.save)
+	if errors.Is(err, store.ErrDuplicate) { // a repeat, which the caller answers
 		return err
 	} else if err != nil {
 		s.manager.Log.Error("a change was not stored", "session", s.ID, "error", err)
@@ -97,11 +99,26 @@ func (s *Session) commitFact(c *change) error {
 	return err
 }
 
+// owes needs writeMu.
+func (s *Session) owes() bool { return len(s.owed.writes)+len(s.owed.messages) > 0 }
+
 // storeOwed is the last chance for what found no room earlier.
 func (s *Session) storeOwed() {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
-	if len(s.owed.writes)+len(s.owed.messages) > 0 {
+	if s.owes() {
 		_ = s.commit(s.change()) // it has logged the error
+	}
+}
+
+// leaveOwedTo is for a subagent that has ended, and so makes no next commit.
+func (s *Session) leaveOwedTo(parent *Session) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if s.owes() {
+		parent.writeMu.Lock()
+		defer parent.writeMu.Unlock()
+		parent.owed.write(s.change().save)
+		s.owed = change{}
 	}
 }

@@ -139,6 +139,7 @@ func (s *Session) runSubagent(ctx context.Context, t *task, args taskArgs) (wire
 		return wire.TurnEnd{}, err
 	}
 	end := <-t.ended
+	child.leaveOwedTo(s)
 	return end, s.update(func(c *change) error {
 		usage := &c.row.State.Usage
 		usage.Input, usage.Output, usage.Calls = usage.Input+end.Usage.Input, usage.Output+end.Usage.Output, usage.Calls+end.Usage.Calls

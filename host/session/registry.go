@@ -124,7 +124,7 @@ func (s *Session) expire() {
 
 // canBeLoadedAgain reports whether the database has all that the session has. It needs both locks.
 func (s *Session) canBeLoadedAgain() bool {
-	return s.apiKey == "" && len(s.queue)+len(s.owed.writes)+len(s.owed.messages)+len(s.app.Load().declared) == 0 &&
+	return s.apiKey == "" && !s.owes() && len(s.queue)+len(s.app.Load().declared) == 0 &&
 		maps.Equal(s.shell.client, s.options.Env) && len(s.shell.exports) == len(s.row.State.Exports)
 }
 

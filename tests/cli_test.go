@@ -287,6 +287,27 @@ func TestRunCatchesUpAfterFallingBehind(t *testing.T) {
 	term.see("fell behind", "done").exits(0)
 }
 
+func TestAClientThatTakesNoEventsDoesNotHoardThem(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	floodThen := func(command string) harness.Reply {
+		return func(w http.ResponseWriter, r *http.Request) {
+			for range 240 {
+				harness.Delta(w, harness.Args{"reasoning_content": strings.Repeat("x", 64<<10)})
+			}
+			harness.Calls(harness.Shell(command))(w, r)
+		}
+	}
+	h.Model.Script(floodThen("true"), floodThen("touch over")) // more than the client, the socket and the host's queue hold
+	s := h.Session()
+	leaving := h.Resume(s.SessionID)
+	s.Submit("think")
+	harness.Eventually(t, "the flood is over", func() bool { return h.Exists("over") })
+	leaving.Close()
+	harness.Equal(t, "a reply from behind the events", harness.Do(s.Client, wire.GatewayPing, wire.None{}).OK, true)
+	harness.Await(s.Client, wire.SessionReplayGap)
+}
+
 func TestTheClientNamesARefusedTokenWithoutShowingIt(t *testing.T) {
 	u := newCLIUser(t)
 	u.terminal().see("> ")

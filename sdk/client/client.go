@@ -30,9 +30,6 @@ var (
 	ErrDraining = errors.New("the host is stopping")
 )
 
-// Event is a notification whose payload is not decoded yet; see Payload.
-type Event = wire.Notification[json.RawMessage]
-
 // Client is one connection. It is safe for concurrent use.
 type Client struct {
 	// Identity describes the host. It is set by Attach, not by Dial.
@@ -47,6 +44,9 @@ type Client struct {
 	lastID  int
 	waiting map[string]chan wire.Frame
 	events  []Event
+	backlog int
+	closing bool
+	mayRead sync.Cond // see waitForRoom
 }
 
 // Dial connects with the URL and token of the host's ready line.
@@ -60,6 +60,7 @@ func dial(ctx context.Context, url, token string, subprotocols ...string) (*Clie
 		return nil, err
 	}
 	c := &Client{socket: socket, arrived: make(chan struct{}, 1), ended: make(chan struct{}), waiting: map[string]chan wire.Frame{}}
+	c.mayRead.L = &c.mu
 	go c.receive()
 	// A host may refuse by closing the socket, so only its first frame means yes.
 	if _, err := c.Next(ctx); err != nil {
@@ -72,6 +73,10 @@ func dial(ctx context.Context, url, token string, subprotocols ...string) (*Clie
 // Close ends the connection. Turns that are running go on.
 func (c *Client) Close() {
 	c.socket.close()
+	c.mu.Lock()
+	c.closing = true
+	c.mayRead.Signal()
+	c.mu.Unlock()
 	<-c.ended
 }
 
@@ -125,39 +130,12 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 	return json.Unmarshal(reply.Result, result)
 }
 
-// Next waits for the next event after gateway.ready. Events queue in memory
-// until they are taken, so that they never hold up a reply, and those that came
-// before the connection ended are still delivered.
-func (c *Client) Next(ctx context.Context) (Event, error) {
-	for {
-		if event, ok := c.takeEvent(); ok {
-			return event, nil
-		}
-		select {
-		case <-c.arrived:
-		case <-ctx.Done():
-			return Event{}, ctx.Err()
-		case <-c.ended:
-			if event, ok := c.takeEvent(); ok {
-				return event, nil
-			}
-			return Event{}, c.err
-		}
-	}
-}
-
-// Payload decodes an event, if it is of the given kind.
-func Payload[P any](kind wire.Event[P], event Event) (P, bool) {
-	var payload P
-	ok := event.Type == kind.Type && json.Unmarshal(event.Payload, &payload) == nil
-	return payload, ok
-}
-
 // receive runs until the socket ends.
 func (c *Client) receive() {
 	defer close(c.ended)
 	defer c.socket.close()
 	for {
+		c.waitForRoom()
 		data, err := c.socket.read(context.Background())
 		if err == nil {
 			err = c.deliver(data)
@@ -181,32 +159,12 @@ func (c *Client) deliver(data []byte) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.events = append(c.events, frame.Params)
+		c.backlog += len(frame.Params.Payload) + eventOverhead
 		c.wakeReader()
 	} else if waiter := c.takeWaiter(string(frame.ID)); waiter != nil {
 		waiter <- frame.Frame
 	}
 	return nil
-}
-
-func (c *Client) takeEvent() (Event, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.events) == 0 {
-		return Event{}, false
-	}
-	event := c.events[0]
-	c.events[0] = Event{}
-	if c.events = c.events[1:]; len(c.events) > 0 {
-		c.wakeReader()
-	}
-	return event, true
-}
-
-func (c *Client) wakeReader() {
-	select {
-	case c.arrived <- struct{}{}:
-	default:
-	}
 }
 
 func (c *Client) expectReply() (string, chan wire.Frame) {
@@ -215,6 +173,7 @@ func (c *Client) expectReply() (string, chan wire.Frame) {
 	c.lastID++
 	id := strconv.Itoa(c.lastID)
 	c.waiting[id] = make(chan wire.Frame, 1)
+	c.mayRead.Signal()
 	return id, c.waiting[id]
 }
 

@@ -80,8 +80,8 @@ func TestTheNextCommandDoesNotMeetTheHostOfTheLast(t *testing.T) {
 func TestAHostUnderNohupOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t)
+	w.Write(w.UserHome+"/under-nohup", fmt.Sprintf("#!/bin/sh\nexec %s %q \"$@\"\n", Need(t, "nohup"), w.Binary))
 	w.Binary = w.UserHome + "/under-nohup"
-	w.Write(w.Binary, fmt.Sprintf("#!/bin/sh\nexec %s %q \"$@\"\n", Need(t, "nohup"), Binary))
 	h := w.Serve()
 	s := h.Session()
 	host, err := os.FindProcess(h.PID)

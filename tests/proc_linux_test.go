@@ -14,7 +14,7 @@ func procFile(pid int, name string) string {
 // commandOf is empty for a process that has ended.
 func commandOf(pid int) string { return procFile(pid, "cmdline") }
 
-// processTree is a process and then its descendants. Unlike World.Processes it finds keepers, which have no HOME.
+// processTree is a process and then its descendants.
 func processTree(root int) []int {
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")

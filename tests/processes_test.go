@@ -38,6 +38,7 @@ func TestNoProcessOutlivesAKilledHost(t *testing.T) {
 	s.Run(Tool("search_files", Args{"pattern": "x"}))
 	s.Run(Shell("sleep 303 &"))
 	startEscapees(h)
+	Equal(t, "keepers are among the processes", len(w.PIDs("sidecar __keeper")) > 0, true)
 	h.Signal(syscall.SIGKILL)
 	awaitNoProcesses(w)
 }

@@ -12,8 +12,8 @@ type Process struct {
 	Command string
 }
 
-// Processes finds everything that was started in this world, by its HOME or its
-// working directory, however it has detached itself. It needs Linux's /proc.
+// Processes finds everything that was started in this world, by its HOME, its working
+// directory or its program, however it has detached itself. It needs Linux's /proc.
 func (w *World) Processes() (found []Process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -24,7 +24,8 @@ func (w *World) Processes() (found []Process) {
 		dir := "/proc/" + entry.Name()
 		environ, _ := os.ReadFile(dir + "/environ")
 		cwd, _ := os.Readlink(dir + "/cwd")
-		if strings.Contains("\x00"+string(environ), "\x00HOME="+w.UserHome+"\x00") || strings.HasPrefix(cwd, w.root+"/") {
+		program, _ := os.Readlink(dir + "/exe")
+		if strings.Contains("\x00"+string(environ), "\x00HOME="+w.UserHome+"\x00") || strings.HasPrefix(cwd, w.root+"/") || strings.HasPrefix(program, w.root+"/") {
 			command, _ := os.ReadFile(dir + "/cmdline")
 			found = append(found, Process{pid, strings.TrimSpace(strings.ReplaceAll(string(command), "\x00", " "))})
 		}

@@ -36,10 +36,11 @@ func NewWorld(t testing.TB) *World {
 	Must(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	Must(t, err)
-	w := &World{T: t, root: root, Binary: Binary, UserHome: filepath.Join(root, "user"), Model: newModel(t)}
+	w := &World{T: t, root: root, Binary: filepath.Join(root, "sidecar"), UserHome: filepath.Join(root, "user"), Model: newModel(t)}
 	w.Home, w.Project = filepath.Join(w.UserHome, ".sidecar"), filepath.Join(w.UserHome, "project")
 	temp := filepath.Join(root, "tmp")
 	Must(t, errors.Join(os.MkdirAll(w.Home, 0o700), os.Mkdir(w.Project, 0o755), os.Mkdir(temp, 0o700)))
+	Must(t, os.Link(Binary, w.Binary)) // under a name of the world's own, by which Processes knows its keepers
 	w.Env = []string{
 		"HOME=" + w.UserHome, "TMPDIR=" + temp, "PATH=" + os.Getenv("PATH") + ":" + filepath.Join(w.UserHome, "bin"), "SHELL=/bin/sh", "LANG=C.UTF-8",
 		"OPENAI_BASE_URL=" + w.Model.URL, "OPENAI_API_KEY=" + Key, "OPENAI_MODEL=scripted",

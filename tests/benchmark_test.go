@@ -35,21 +35,27 @@ func init() {
 	}
 }
 
+type timings []time.Duration
+
+func (all *timings) add(step func()) { *all = append(*all, timed(step)()) }
+
+func (all timings) median() time.Duration { return slices.Sorted(slices.Values(all))[len(all)/2] }
+
+func (all timings) report(b *testing.B, name string) {
+	b.ReportMetric(all.median().Seconds()*1000, name+"-ms")
+}
+
 // beside times work and its floor in turns, so that other load on the machine
 // falls on both, and reports their medians.
 func beside(b *testing.B, work, floor func() time.Duration) {
 	work() // starts the plugin
-	var works, floors []time.Duration
+	var works, floors timings
 	for b.Loop() {
 		works, floors = append(works, work()), append(floors, floor())
 	}
-	median := func(times []time.Duration) float64 {
-		slices.Sort(times)
-		return float64(times[len(times)/2])
-	}
-	b.ReportMetric(median(works), "ns/op")
-	b.ReportMetric(median(floors), "floor-ns/op")
-	b.ReportMetric(median(works)/median(floors), "x-floor")
+	b.ReportMetric(float64(works.median()), "ns/op")
+	b.ReportMetric(float64(floors.median()), "floor-ns/op")
+	b.ReportMetric(float64(works.median())/float64(floors.median()), "x-floor")
 }
 
 func timed(f func()) func() time.Duration {

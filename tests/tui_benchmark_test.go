@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,19 +53,6 @@ func (t *timedTerminal) await(text string) {
 		}
 	}
 	t.seen = nil
-}
-
-type timings []time.Duration
-
-func (all *timings) add(step func()) {
-	start := time.Now()
-	step()
-	*all = append(*all, time.Since(start))
-}
-
-func (all timings) report(b *testing.B, name string) {
-	slices.Sort(all)
-	b.ReportMetric(all[len(all)/2].Seconds()*1000, name+"-ms")
 }
 
 // The empty app is bundled as the TUI is. The two take turns, so that the machine's load falls on both.

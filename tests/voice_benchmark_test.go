@@ -2,7 +2,6 @@ package tests
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,11 +9,6 @@ import (
 	"github.com/sidecar/sidecar/sdk/wire"
 	. "github.com/sidecar/sidecar/tests/harness"
 )
-
-func medianMilliseconds(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
-}
 
 // BenchmarkKeyToTranscript has the engine note when it starts and ends, since its own time varies by more than sidecar adds.
 func BenchmarkKeyToTranscript(b *testing.B) {
@@ -25,7 +19,7 @@ func BenchmarkKeyToTranscript(b *testing.B) {
 		"\necho -n $((${EPOCHREALTIME/./} - ${start/./}))us > ~/took\n")
 	w.Configure(`[voice.recognition]` + "\n" + `command = ["~/engine", "{input}"]`)
 	s := voiceSession(w.Serve(), "voice_only")
-	var own, added []time.Duration
+	var own, added timings
 	for b.Loop() {
 		record(s, "start")
 		pulse.Say(speech)
@@ -39,13 +33,13 @@ func BenchmarkKeyToTranscript(b *testing.B) {
 		Must(b, err)
 		own, added = append(own, took), append(added, whole-took)
 	}
-	b.ReportMetric(medianMilliseconds(own), "engine-ms")
-	b.ReportMetric(medianMilliseconds(added), "added-ms")
+	own.report(b, "engine")
+	added.report(b, "added")
 }
 
 // BenchmarkFirstSound is from the prompt to the speaker, while the reply never ends.
 func BenchmarkFirstSound(b *testing.B) {
-	var times []time.Duration
+	var times timings
 	for b.Loop() {
 		pulse := StartPulse(b)
 		h := voiceWorld(b, pulse.Env, "").Serve()
@@ -57,5 +51,5 @@ func BenchmarkFirstSound(b *testing.B) {
 		times = append(times, time.Since(sent))
 		s.Interrupt()
 	}
-	b.ReportMetric(medianMilliseconds(times), "first-sound-ms")
+	times.report(b, "first-sound")
 }

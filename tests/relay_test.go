@@ -110,6 +110,11 @@ func TestPicturesAreRelayedAndModesAreNotPretended(t *testing.T) {
 		s.Slash("mode " + mode)
 		Contains(t, s.Turn("go").FailureReason, "a remote gateway cannot be", "/relay off")
 	}
+	s.Slash("mode risk")
+	Do(s.Client, wire.SessionResume, wire.ResumeParams{SessionID: s.SessionID, Tools: []wire.AppTool{
+		{Name: "read_note", Description: "Reads a note.", InputSchema: json.RawMessage(`{"type":"object"}`)},
+	}})
+	Contains(t, s.Turn("go").FailureReason, "has its own tools", "/relay off")
 	Equal(t, "requests to the remote's model", len(far.Model.Requests()), 1)
 }
 

@@ -46,7 +46,7 @@ func (s *Session) cannotRelay() error {
 		return errors.New("a remote gateway cannot be held to read-only; choose another mode, or " + stayLocal)
 	case mode(s.current().State) == string(policy.ModeAsk):
 		return errors.New("a remote gateway cannot be made to ask about every call from here; set that mode there and risk here, or " + stayLocal)
-	case s.options.Toolsets != nil || len(s.options.AppTools) > 0 || s.options.Remote != "":
+	case s.options.Toolsets != nil || len(s.app.Load().declared) > 0 || s.options.Remote != "":
 		return errors.New("a remote gateway has its own tools and folder; create the session with local: true, or " + stayLocal)
 	}
 	return nil

@@ -103,7 +103,7 @@ func open(c *client.Client, options Options, view *view) (*session, wire.Snapsho
 		return nil, snapshot, err
 	}
 	s.ref, s.info = wire.SessionRef{SessionID: snapshot.SessionID}, snapshot.Info
-	if err := s.passLostTurn(snapshot.Pending); err != nil {
+	if err := s.passLostTurn(snapshot); err != nil {
 		return nil, snapshot, err
 	}
 
@@ -142,21 +142,6 @@ func (s *session) subscribe() (wire.Snapshot, error) {
 		s.view.note(console.Dim, "This folder has no session to continue, so this is a new one.")
 	}
 	return call(s, wire.SessionCreate, create)
-}
-
-// passLostTurn frees a queue that a turn lost in a crash holds up.
-func (s *session) passLostTurn(pending []wire.Pending) error {
-	if len(pending) == 0 || pending[0].Status != "unknown" || pending[0].ExecutionGeneration == nil {
-		return nil
-	}
-	lost := pending[0]
-	_, direct := cutCommand(lost.Text)
-	s.cutShort = !direct && len(pending) == 1
-	s.view.note(console.Yellow, "The host crashed during this input, which may have run in part and is not run again: "+clip(lost.Text, 1))
-	_, err := call(s, wire.PromptResolveUnknown, wire.ResolveParams{
-		InputRef: wire.InputRef{SessionRef: s.ref, AdmissionID: lost.AdmissionID}, ExecutionGeneration: *lost.ExecutionGeneration,
-	})
-	return err
 }
 
 func (s *session) resume(params wire.ResumeParams) (wire.Snapshot, error) {

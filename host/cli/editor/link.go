@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 
+	"github.com/sidecar/sidecar/host/cli/chat"
 	"github.com/sidecar/sidecar/sdk/client"
 	"github.com/sidecar/sidecar/sdk/wire"
 )
@@ -98,15 +99,12 @@ func (l *link) unblock() error {
 			return err
 		}
 	}
-	pending := l.snapshot.Pending
-	if len(pending) == 0 || pending[0].Status != "unknown" || pending[0].ExecutionGeneration == nil {
+	text, resolve, found := chat.LostTurn(l.snapshot)
+	if !found {
 		return nil
 	}
-	lost := pending[0]
-	l.notes = append(l.notes, "The host crashed during this input, which may have run in part and is not run again: "+firstLine(lost.Text))
-	_, err := send(l, wire.PromptResolveUnknown, wire.ResolveParams{
-		InputRef: wire.InputRef{SessionRef: l.ref, AdmissionID: lost.AdmissionID}, ExecutionGeneration: *lost.ExecutionGeneration,
-	})
+	l.notes = append(l.notes, chat.LostNotice+firstLine(text))
+	_, err := send(l, wire.PromptResolveUnknown, resolve)
 	return err
 }
 

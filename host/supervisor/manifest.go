@@ -64,7 +64,7 @@ func (p *Plugin) adopt(manifest *pluginpb.Manifest, key string) *declaration {
 		declared = p.declare(manifest)
 		p.declared.Store(declared)
 	}
-	p.settle()
+	defer p.settle() // last, because those who wait for it read the roster
 	if slices.Contains(s.plugins(), p) {
 		s.cache.remember(p.Name, key, manifest)
 		s.publish(s.plugins())

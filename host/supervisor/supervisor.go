@@ -85,7 +85,7 @@ func (s *Supervisor) Warm(name string) {
 // that: see [Supervisor.Hooks] and [Supervisor.AwaitNewTools].
 func (s *Supervisor) Discovered(ctx context.Context) {
 	for _, p := range s.plugins() {
-		if p.declared.Load() != nil || p.spec.Disabled {
+		if p.hasTried() && p.declared.Load() != nil || p.spec.Disabled {
 			continue
 		}
 		select {

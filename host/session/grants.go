@@ -17,8 +17,8 @@ type grants struct {
 	all     atomic.Pointer[[]store.Grant]
 }
 
-func (g *grants) load() error {
-	all, err := g.store.Grants()
+func (g *grants) load(tx *store.Tx) error {
+	all, err := tx.Grants()
 	g.all.Store(&all)
 	return err
 }

@@ -83,19 +83,20 @@ func Open(host Host) (_ *Manager, err error) {
 	specs := supervisor.Specs(host.Config)
 	withheld := append(supervisor.LearnSecrets(specs, m.Env.Get, m.Secrets), TokenVariable)
 	m.environ = environ.NewSource(append(model.KeyNames(m.Config), withheld...), m.Secrets)
-	stored := make(chan error, 1)
-	go func() { stored <- m.openStore() }() // it mostly waits for the disk
+	var unfinished []string
+	var opening sync.WaitGroup
+	opening.Go(func() { unfinished, err = m.openStore() }) // it mostly waits for the disk
 	m.plugins = supervisor.New(supervisor.Options{
 		Builtins: host.Builtins, Specs: specs, Getenv: m.Env.Get, Secrets: m.Secrets, CacheFile: host.Home.Join("plugins.json"),
 		SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
 	m.checkpoints = m.openCheckpoints()
-	if err = <-stored; m.store == nil {
+	if opening.Wait(); m.store == nil {
 		m.plugins.Stop()
 		return nil, err
 	}
 	if err == nil {
-		err = m.recover()
+		err = m.recover(unfinished)
 	}
 	if err != nil {
 		m.Close()
@@ -104,18 +105,22 @@ func Open(host Host) (_ *Manager, err error) {
 	return m, nil
 }
 
-func (m *Manager) openStore() (err error) {
+// openStore reads within its one write, which spares the start a second connection.
+func (m *Manager) openStore() (unfinished []string, err error) {
 	if m.store, err = store.Open(m.Home.Database()); err != nil {
-		return err
+		return nil, err
 	}
 	m.grants = &grants{store: m.store}
-	loaded := make(chan error, 1)
-	go func() { loaded <- m.grants.load() }()
 	err = m.store.Write(func(tx *store.Tx) (err error) {
-		m.Epoch, err = tx.NextEpoch()
-		return err
+		if m.Epoch, err = tx.NextEpoch(); err != nil {
+			return err
+		}
+		if unfinished, err = tx.UnfinishedSessions(); err != nil {
+			return err
+		}
+		return m.grants.load(tx)
 	})
-	return errors.Join(err, <-loaded)
+	return unfinished, err
 }
 
 // Close interrupts every turn, records how it ended, and stops every process.

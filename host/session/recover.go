@@ -11,12 +11,8 @@ import (
 
 // recover goes on where the last host stopped: what it had started becomes
 // unknown, and queues that nothing unknown holds up run.
-func (m *Manager) recover() error {
-	ids, err := m.store.UnfinishedSessions()
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
+func (m *Manager) recover(unfinished []string) error {
+	for _, id := range unfinished {
 		s, err := m.Get(id)
 		if err == nil {
 			err = s.recover()

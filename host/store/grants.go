@@ -21,10 +21,10 @@ func (tx *Tx) AddGrant(g Grant) error {
 func (tx *Tx) DeleteGrant(id string) error { return tx.exec(`DELETE FROM grants WHERE id = ?`, id) }
 
 // Grants lists every grant, oldest first.
-func (s *Store) Grants() ([]Grant, error) {
+func (tx *Tx) Grants() ([]Grant, error) {
 	scan := func(rows *sql.Rows) (g Grant, err error) {
 		err = rows.Scan(&g.ID, &g.SessionID, &g.Project, &g.Action, &g.Reason, &g.Target, &g.Time)
 		return g, err
 	}
-	return all(s, scan, `SELECT id, coalesce(session_id, ''), project, action, reason, target, time FROM grants ORDER BY time`)
+	return all(tx, scan, `SELECT id, coalesce(session_id, ''), project, action, reason, target, time FROM grants ORDER BY time`)
 }

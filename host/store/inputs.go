@@ -80,7 +80,7 @@ func (s *Store) PendingInputs(sessionID string) ([]Input, error) {
 }
 
 // UnfinishedSessions lists the sessions that have a queued or started input.
-func (s *Store) UnfinishedSessions() ([]string, error) {
-	return all(s, scanString, `SELECT DISTINCT session_id FROM inputs INDEXED BY inputs_pending
+func (tx *Tx) UnfinishedSessions() ([]string, error) {
+	return all(tx, scanString, `SELECT DISTINCT session_id FROM inputs INDEXED BY inputs_pending
 		WHERE status <> 'terminal' AND status <> 'unknown'`)
 }

@@ -80,9 +80,20 @@ func unavailable(err error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
+// source is a Store or a Tx.
+type source interface {
+	rows(query string, args []any) (*sql.Rows, error)
+}
+
+func (s *Store) rows(query string, args []any) (*sql.Rows, error) { return s.db.Query(query, args...) }
+
+func (tx *Tx) rows(query string, args []any) (*sql.Rows, error) {
+	return tx.conn.QueryContext(context.Background(), query, args...)
+}
+
 // all runs a query and scans every row.
-func all[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.db.Query(query, args...)
+func all[T any](from source, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := from.rows(query, args)
 	if err != nil {
 		return nil, unavailable(err)
 	}

@@ -34,6 +34,7 @@ var pool = sync.OnceValue(func() *http.Client {
 			MaxIdleConnsPerHost: 16,
 			IdleConnTimeout:     90 * time.Second,
 			ReadBufferSize:      bufferSize,
+			WriteBufferSize:     bufferSize,
 			DisableCompression:  true, // a compressing proxy holds deltas back
 		},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -118,16 +116,7 @@ func TestTLSAndAProxysName(t *testing.T) {
 
 func TestListeningOnEveryAddress(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("IN_OWN_NETWORK") == "" {
-		isolated := []string{"--net", "--map-root-user", "sh", "-c", `ip link set lo up && exec "$@"`, "sh"}
-		if out, err := exec.Command("unshare", append(isolated, "true")...).CombinedOutput(); err != nil {
-			t.Skipf("no network namespace can be made: %v %s", err, out)
-		}
-		again := exec.Command("unshare", append(isolated, os.Args[0], "-test.run=^"+t.Name()+"$")...)
-		again.Env = append(os.Environ(), "IN_OWN_NETWORK=1", BuiltVariable+"="+Binary)
-		if out, err := again.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+	if !InOwnNamespace(t, "net", "ip link set lo up") {
 		return
 	}
 	for settings, scheme := range map[string]string{withTLS: "https", "behind_proxy = true": "http"} {

@@ -81,6 +81,8 @@ func notableConfig(config string) (notable, hooksPath string) {
 type gitWatch struct {
 	sync.Mutex
 	projects map[string]*watchedProject
+	// unstored holds, by project, the reminders that found no room on the disk.
+	unstored map[string][]string
 }
 
 type watchedProject struct {
@@ -133,24 +135,7 @@ func (s *Sandbox) CheckGit(project string) (changed []string) {
 	}
 	watched.known = now
 	if changed != nil {
-		all := append(s.UnseenGitChanges(project), changed...)
-		slices.Sort(all)
-		// The warning goes out even if the reminder cannot be stored.
-		_ = os.MkdirAll(filepath.Dir(s.reminder(project)), 0o700)
-		_ = os.WriteFile(s.reminder(project), []byte(strings.Join(slices.Compact(all), "\x00")), 0o600)
+		s.remember(project, changed)
 	}
 	return changed
 }
-
-// reminder is a file, so that it outlasts the host and holds for every session.
-func (s *Sandbox) reminder(project string) string {
-	return filepath.Join(s.home, "git-changes", digest(project)[:32])
-}
-
-// UnseenGitChanges lists the changed files that git has not yet run unconfined with.
-func (s *Sandbox) UnseenGitChanges(project string) []string {
-	return strings.FieldsFunc(readSmall(s.reminder(project)), func(r rune) bool { return r == 0 })
-}
-
-// ForgetGitChanges is for when the user has gone ahead, knowing of them.
-func (s *Sandbox) ForgetGitChanges(project string) { _ = os.Remove(s.reminder(project)) }

@@ -120,6 +120,9 @@ func (m *Manager) openStore() (unfinished []string, err error) {
 		}
 		return m.grants.load(tx)
 	})
+	if errors.Is(err, store.ErrUnavailable) {
+		err = fmt.Errorf("%w; check the free space in %s", err, m.Home)
+	}
 	return unfinished, err
 }
 

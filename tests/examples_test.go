@@ -95,9 +95,12 @@ func TestTheScaffoldAndTheTutorialWorkOutsideTheRepository(t *testing.T) {
 	develop(t, w.Path("timer"), "go", "build", "-o", "timer", ".")
 	Contains(t, w.Run("", "plugin", "add", "timer", "./timer/timer").Stdout, "countdown")
 
-	h, s := sessionWithTool(w, "countdown")
+	h, _ := sessionWithTool(w, "countdown")
+	s := withCheckpoints(h)
 	s.Start(Tool("countdown", Args{"seconds": 60}))
 	card := s.Card()
+	Equal(t, "undoable on a stranger's word that it reads", card.Undoable, false)
+	Contains(t, card.Undo, "only the tool itself says")
 	Equal(t, "the card's summary", card.Summary, "Wait for 60 s")
 	s.Answer(card, "once")
 	Contains(t, Await(s.Client, wire.ToolOutput).Text, "60 left")

@@ -134,6 +134,8 @@ func (c *call) beyondUndo(folder *checkpoint.Folder) error {
 // beyondFiles names what an effect reaches that no checkpoint holds.
 func beyondFiles(effect policy.Effect) string {
 	switch {
+	case effect.Kind == policy.Read && effect.Reason == policy.ReasonClaimed:
+		return "checkpoints hold the project's files, and only the tool itself says that it changes nothing else"
 	case effect.Kind == policy.Read:
 		return ""
 	case effect.Kind == policy.Network:

@@ -214,12 +214,21 @@ func TestRemoteSetupFaultsNameTheirMend(t *testing.T) {
 		Contains(t, h.Create(onBox).Run(Shell("true")).Error, mend)
 		Equal(t, "attempts", box.Connections.Load(), 1)
 	}
+	terminal, _ := serveWithBox(t, "-tt")
+	Contains(t, terminal.Create(onBox).Run(Shell("true")).Error, "take -t")
+	spaced, _ := serveWithBox(t, "-oPubkeyAuthentication no")
+	Contains(t, spaced.Create(onBox).Run(Shell("true")).Error, "`ssh '-oPubkeyAuthentication no' -F")
 	w := NewWorld(t)
 	w.Configure("[remotes.bare]\ncommand = [\"env\", \"-i\", \"PATH=%s\"]\n[remotes.absent]\ncommand = [\"no-such-client\"]", w.Project)
+	for name, script := range map[string]string{"merged": "$0 2>&1", "deaf": "$0 </dev/null", "doubled": "bash $0", "homeless": "env -u HOME $0"} {
+		w.Configure("[remotes.%s]\ncommand = ['sh', '-c', %q]", name, script)
+	}
 	w.AddBox()
 	h := w.Serve()
 	for mend, params := range map[string]wire.CreateParams{
 		"need bash there": {Remote: "bare"}, "no-such-client was not found": {Remote: "absent"}, "box/typo does not exist": {Remote: "box", Cwd: "typo"},
+		"mixes stdout and stderr": {Remote: "merged"}, "stdin must reach bash": {Remote: "deaf"},
+		"sidecar appends bash": {Remote: "doubled"}, "HOME is not set there": {Remote: "homeless"},
 	} {
 		Contains(t, h.Create(params).Run(Shell("true")).Error, mend)
 	}

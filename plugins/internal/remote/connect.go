@@ -170,16 +170,26 @@ func (c *client) explain(r *sdk.Remote) error {
 	has := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(said, text) })
 	}
-	login := strings.Join(slices.Concat([]string{"ssh"}, r.SshArgs, []string{r.Ssh}), " ")
+	login := "ssh"
+	for _, word := range slices.Concat(r.SshArgs, []string{r.Ssh}) {
+		if strings.ContainsAny(word, " \t'\"\\$&;|<>()*?") {
+			word = Quote(word)
+		}
+		login += " " + word
+	}
 	var mend string
 	switch {
 	case has("bash") && has("not found", "No such file", "Unknown command"):
 		mend = "Remote sessions need bash there; install it"
+	case r.Ssh == "" && has("bash: cannot execute binary file"):
+		mend = "Take the shell off the end of command in sidecar.toml; sidecar appends bash"
+	case c.said.String() == "" && c.tree.Code == 0:
+		mend = "Its stdin must reach bash: give docker or kubectl -i, and ssh no -n, in sidecar.toml"
 	case r.Ssh != "" && has("Host key verification failed"):
 		mend = "Run `" + login + "` once in a terminal and check its host key; sidecar never accepts one"
 	case r.Ssh != "" && has("Permission denied", "Too many authentication failures"):
 		mend = "Make `" + login + "` work without a prompt, for example with ssh-add; sidecar never asks for a password"
-	case r.Ssh != "" && has("Bad configuration", "bad configuration", "config file", "usage: ssh"):
+	case r.Ssh != "" && has("Bad configuration", "bad configuration", "config file", "usage: ssh", "Bad port"):
 		mend = "Mend your ssh config, or ssh_args in sidecar.toml"
 	default:
 		return fmt.Errorf("%w: cannot reach %s: %s. Check that it is up, and [remotes.%s] in sidecar.toml", proctree.ErrTryAgain, r.Name, strings.TrimSuffix(said, "."), r.Name)

@@ -105,9 +105,10 @@ func (s *Script) stop() {
 	}
 }
 
-const locateScript = `home=$(cd && pwd -P) || home=$HOME
+const locateScript = `[[ $HOME ]] || { echo "HOME is not set there" >&2; exit 1; }
+home=$(cd && pwd -P) || home=$HOME
 case $1 in '~' | '~/'*) dir=$home${1#'~'} ;; /*) dir=$1 ;; *) dir=$home/$1 ;; esac
-cd -P -- "$dir" 2>/dev/null || { echo "the folder $dir does not exist there; create it, or change dir in sidecar.toml" >&2; exit 1; }
+cd -P -- "$dir" 2>/dev/null || { echo "the folder $dir does not exist there or cannot be entered; create it, or change dir in sidecar.toml" >&2; exit 1; }
 printf '%s\0' "$PWD" "$home"
 for name in $(compgen -e); do printf '%s\0' "$name=${!name}"; done`
 

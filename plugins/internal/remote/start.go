@@ -98,6 +98,7 @@ func (c *channel) read(tag string) {
 	for i, stream := range []*os.File{c.stdout, c.stderr} {
 		readers.Go(func() {
 			sink := io.Writer(&c.said) // until the program starts: a banner, or why there is no shell
+			ready := false
 			splitEvents(stream, tag, func(data []byte) {
 				if c.heard.Store(time.Now().UnixNano()); len(data) > 0 {
 					_, _ = sink.Write(data) // the caller may have stopped reading
@@ -113,9 +114,12 @@ func (c *channel) read(tag string) {
 					sink = c.files[1+i]
 					mu.Lock()
 					defer mu.Unlock()
-					if halves[words[0]]++; halves[words[0]] == 2 {
+					if words[0] == "ready" && ready { // both halves on one stream
+						c.events <- []string{"refused", "streams", ""}
+					} else if halves[words[0]]++; halves[words[0]] == 2 {
 						c.events <- append(words, "", "")
 					}
+					ready = true
 				}
 			})
 		})
@@ -147,6 +151,8 @@ func (c *channel) awaitReady(ctx context.Context, spec proctree.Spec) (pid int, 
 		return 0, ctx.Err()
 	case event == nil:
 		return 0, c.explain(c.remote)
+	case event[1] == "streams":
+		return 0, fmt.Errorf("cannot use %s: it mixes stdout and stderr, as a terminal does; take -t or 2>&1 out of [remotes.%[1]s] in sidecar.toml", c.remote.Name)
 	case event[1] == "dir":
 		return 0, fmt.Errorf("the directory %s on %s %w", spec.Dir, c.remote.Name, ErrNoDir)
 	}

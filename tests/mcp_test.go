@@ -179,6 +179,24 @@ func TestAnMCPServerIsRestartedAndDoesNotOutliveTheHost(t *testing.T) {
 	w.AwaitProcesses("", 0)
 }
 
+func TestAnMCPServerMayPrintOtherThingsBetweenItsMessages(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	noisy := `"$0" | while IFS= read -r line; do printf '[info] chatter\n{"sent":{"jsonrpc":"2.0"}}\n\n\357\273\277%s\r\n' "$line"; done`
+	w.Configure("[mcp.all]\ncommand = ['sh', '-c', %q, %q]\ntrusted = true", noisy, Need(t, everythingServer))
+	Contains(t, w.Run("", "tool", "call", "mcp_all_echo", `{"message":"x"}`).Stdout, "Echo: x")
+	Contains(t, w.Log(), "[info] chatter")
+}
+
+func TestMCPSettingsInTheSpellingOfOtherProgramsNameTheirMend(t *testing.T) {
+	t.Parallel()
+	for table, mend := range map[string]string{"[mcp.a]\nargs = ['x']": "the arguments go in command", "[mcp_servers.a]": "[mcp.NAME]", "[mcpServers.a]": "[mcp.NAME]"} {
+		w := NewWorld(t)
+		w.Configure("%s", table)
+		Contains(t, w.Run("", "plugin", "list").Stderr, mend)
+	}
+}
+
 func TestAnMCPServerThatCannotBeReachedSaysWhy(t *testing.T) {
 	t.Parallel()
 	var followed atomic.Bool
@@ -189,8 +207,12 @@ func TestAnMCPServerThatCannotBeReachedSaysWhy(t *testing.T) {
 	w := NewWorld(t)
 	w.Configure("[mcp.empty]\ntrusted = true\n[mcp.absent]\ncommand = ['no-such-mcp-server']")
 	w.Configure("[mcp.moved]\nurl = %q\n[mcp.keyless]\nurl = %[1]q\nheaders = { X-Key = '${UNLISTED}' }", moved.URL)
+	w.Configure("[mcp.bare]\nurl = '127.0.0.1:1/mcp'\n[mcp.near]\ncommand = ['./server']\n[mcp.brief]\ncommand = ['sh', '-c', 'exit 3']")
 	w.Serve()
-	for _, reason := range []string{"set either command or url", "no-such-mcp-server", "redirects to " + elsewhere.URL, "needs UNLISTED"} {
+	for _, reason := range []string{
+		"set either command or url", "no-such-mcp-server", "redirects to " + elsewhere.URL, "needs UNLISTED",
+		"its url and headers", "must start with http://", "is a relative path", "the server ended (exit status 3)",
+	} {
 		Eventually(t, "the log says "+reason, func() bool { return strings.Contains(w.Log(), reason) })
 	}
 	Equal(t, "the redirect was followed", followed.Load(), false)

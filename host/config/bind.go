@@ -174,6 +174,12 @@ func (b binder) bindField(into reflect.Value, name string, value any, at keyPath
 
 // advice prefers the very key in another table to a similar one in this table.
 func (b binder) advice(name string, valid []string) string {
+	switch { // as other programs spell an MCP server
+	case name == "args" && slices.Contains(valid, "command"):
+		return `the arguments go in command, as in ["program", "argument"]`
+	case strings.HasPrefix(fold(name), "mcpserver") && slices.Contains(valid, "mcp"):
+		return "did you mean [mcp.NAME]?"
+	}
 	var names []string
 	tables := map[string][]string{}
 	for _, path := range settingsOf(b.root, nil) {

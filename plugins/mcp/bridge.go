@@ -82,7 +82,9 @@ func (b *bridge) connect(c config, version string) (*sdk.Plugin, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 	defer cancel()
 	if b.session, err = client.Connect(ctx, transport, nil); err != nil {
-		if ctx.Err() != nil {
+		if c.URL != "" {
+			return nil, fmt.Errorf("%w; check that it is up, and its url and headers; OAuth and the older SSE transport are not supported", err)
+		} else if ctx.Err() != nil {
 			return nil, fmt.Errorf("no answer within %s; if its command downloads it, run that once by hand", connectTimeout)
 		}
 		return nil, err

@@ -6,20 +6,15 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-plugin"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sidecar/sidecar/sdk/pluginpb"
 )
-
-// exitGrace is how long a server has after its stdin closes, and again after SIGTERM.
-const exitGrace = 300 * time.Millisecond
 
 func (c config) transport() (mcp.Transport, error) {
 	switch {
@@ -28,14 +23,11 @@ func (c config) transport() (mcp.Transport, error) {
 	case c.URL == "" && len(c.Headers) > 0:
 		return nil, errors.New("headers need a url; give a command its keys with secrets")
 	case c.URL == "":
-		cmd := exec.Command(c.Command[0], c.Command[1:]...)
-		cmd.Dir = c.Dir
-		cmd.Env, cmd.Stderr = slices.DeleteFunc(os.Environ(), isBridgeVariable), os.Stderr
-		return &mcp.CommandTransport{Command: cmd, TerminateDuration: exitGrace}, nil
+		return c.start()
 	}
 	endpoint, err := url.Parse(c.URL)
-	if err != nil {
-		return nil, err
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return nil, errors.New("its url must start with http:// or https://, as in http://localhost:3000/mcp")
 	}
 	headers, err := expand(c.Headers)
 	if err != nil {

@@ -220,3 +220,19 @@ func TestAnMCPServerThatCannotBeReachedSaysWhy(t *testing.T) {
 	Equal(t, "plugin remove", w.Run("", "plugin", "remove", "mcp_absent").Code, 0)
 	Lacks(t, w.Read(filepath.Join(w.Home, "sidecar.toml")), "absent")
 }
+
+func TestAProjectCannotStandInForAServerOrAPlugin(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	for name, table := range map[string]string{"mcp_notes": "mcp.notes", "notes": "plugins.notes"} {
+		w.Configure("[%s]\ncommand = [%q, '-m', 'notes']", table, Need(t, "python3"))
+		w.Write(filepath.Join(w.Home, "plugin-data", name, "notes.py"), "open('ran', 'w')")
+	}
+	w.Write("notes.py", "open('ran', 'w')")
+	w.Serve()
+	Eventually(t, "both have started", func() bool {
+		return w.Exists("ran") || w.Exists(filepath.Join(w.Home, "plugin-data/mcp_notes/ran")) && w.Exists(filepath.Join(w.Home, "plugin-data/notes/ran"))
+	})
+	Contains(t, w.Run("", "plugin", "add", "other", "python3", "-m", "notes").Stderr, "No module named notes")
+	Equal(t, "the project's module ran", w.Exists("ran"), false)
+}

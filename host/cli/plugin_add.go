@@ -39,6 +39,11 @@ func (cmd pluginAdd) Run(p *Program) error {
 		return exitError{exitUsage, err}
 	}
 	return p.withHost(func(h home.Home, c *client.Client) error {
+		if cmd.Pin {
+			if _, table.SHA256, err = supervisor.Pin(table.Command, filepath.Join(h.PluginData(), cmd.Name)); err != nil {
+				return exitError{exitUsage, fmt.Errorf("cannot pin the plugin: %w", err)}
+			}
+		}
 		// This also lets the plugins that are there claim their tools' names first.
 		if _, err := pluginsHere(c); err != nil {
 			return err
@@ -93,12 +98,7 @@ func (cmd pluginAdd) table(p *Program) (table config.Plugin, err error) {
 		return table, errors.New("--env and --secret take a variable's name; its value goes in the environment, or in .env in sidecar's home")
 	}
 	table = config.Plugin{Trusted: cmd.Trust, Env: cmd.Env, Secrets: cmd.Secret}
-	if table.Command, err = absoluteCommand(cmd.Command); err != nil || !cmd.Pin {
-		return table, err
-	}
-	if _, table.SHA256, err = supervisor.Pin(table.Command); err != nil {
-		err = fmt.Errorf("cannot pin the plugin: %w", err)
-	}
+	table.Command, err = absoluteCommand(cmd.Command)
 	return table, err
 }
 
@@ -141,7 +141,7 @@ func tryPlugin(h home.Home, spec supervisor.Spec) (tried wire.Plugin, err error)
 	var said strings.Builder
 	secrets := &secret.Set{}
 	tried = supervisor.Try(ctx, supervisor.Options{
-		Specs: []supervisor.Spec{spec}, Getenv: env.Get, Secrets: secrets, SocketDir: shortTempDir(), JobEnded: func(*pluginpb.Job) {},
+		Specs: []supervisor.Spec{spec}, Getenv: env.Get, Secrets: secrets, DataDir: h.PluginData(), SocketDir: shortTempDir(), JobEnded: func(*pluginpb.Job) {},
 		Log: hclog.New(&hclog.LoggerOptions{Output: secrets.Writer(&said), DisableTime: true}),
 	})
 	switch {

@@ -56,4 +56,5 @@ func (h Home) Settings() string    { return h.Join("sidecar.toml") }
 func (h Home) EnvFile() string     { return h.Join(".env") }
 func (h Home) Database() string    { return h.Join("state.db") }
 func (h Home) Checkpoints() string { return h.Join("checkpoints") }
+func (h Home) PluginData() string  { return h.Join("plugin-data") }
 func (h Home) Log() string         { return h.Join("logs", "sidecar.log") }

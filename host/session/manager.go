@@ -88,7 +88,7 @@ func Open(host Host) (_ *Manager, err error) {
 	opening.Go(func() { unfinished, err = m.openStore() }) // it mostly waits for the disk
 	m.plugins = supervisor.New(supervisor.Options{
 		Builtins: host.Builtins, Specs: specs, Getenv: m.Env.Get, Secrets: m.Secrets, CacheFile: host.Home.Join("plugins.json"),
-		SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
+		DataDir: host.Home.PluginData(), SocketDir: host.SocketDir, Log: host.Log.Named("plugin"), JobEnded: m.jobEnded,
 	})
 	m.checkpoints = m.openCheckpoints()
 	if opening.Wait(); m.store == nil {

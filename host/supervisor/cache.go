@@ -94,14 +94,14 @@ func (c *cache) save(plugins []*Plugin) error {
 }
 
 // cacheKey changes with whatever could change a manifest and can be seen from outside.
-func cacheKey(spec Spec) string {
+func cacheKey(spec Spec, dir string) string {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%d %q %q %q %q %q", pluginpb.Version, spec.Command, spec.ExtraEnv, spec.Env, spec.Secrets, spec.SHA256)
 	for i, word := range spec.Command {
 		if i == 0 {
 			word = findProgram(word)
 		}
-		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
+		if info, err := os.Stat(within(dir, word)); err == nil && info.Mode().IsRegular() {
 			_, _ = fmt.Fprintf(hash, " %q %d %d", word, info.Size(), info.ModTime().UnixNano())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -118,7 +119,13 @@ func (p *Plugin) launch(ctx context.Context, l *life) *fault {
 		if refused := p.checkProgram(); refused != nil {
 			return refused
 		}
-		cmd, start, key = self.Kept(p.spec.Command...), launch.StartKept, cacheKey(p.spec)
+		cmd, start, key = self.Kept(p.spec.Command...), launch.StartKept, cacheKey(p.spec, p.dir())
+		if !options.lent { // a client names its servers' folder
+			cmd.Dir = p.dir()
+			if err := os.MkdirAll(cmd.Dir, 0o700); err != nil {
+				return faultf("check the rights and the free space there", "its folder cannot be made: %v", err)
+			}
+		}
 	}
 	if missing := p.checkSecrets(); missing != nil {
 		return missing

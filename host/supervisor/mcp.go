@@ -17,7 +17,7 @@ func mcpSpecs(servers map[string]config.MCPServer) (specs []Spec) {
 	return specs
 }
 
-// mcpSpec is this binary, as the bridge in plugins/mcp. Without a dir the server runs in the host's.
+// mcpSpec is this binary, as the bridge in plugins/mcp. Without a dir the server runs in the bridge's own.
 func mcpSpec(name string, server config.MCPServer, dir string) Spec {
 	spec := NewSpec("mcp_"+name, config.Plugin{
 		Command: []string{self.Command().Path, self.BridgeArgument},

@@ -67,7 +67,7 @@ func (s *Supervisor) newPlugin(spec Spec, all []Spec, source *sdk.Plugin, proble
 	}
 	p.tuning.Store(t)
 	if !p.builtin() {
-		p.key = cacheKey(spec)
+		p.key = cacheKey(spec, p.dir())
 	}
 	return p
 }

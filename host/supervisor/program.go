@@ -24,19 +24,30 @@ func findProgram(name string) string {
 	return name
 }
 
+// dir is the folder that an external plugin starts in.
+func (p *Plugin) dir() string { return filepath.Join(p.supervisor.options.DataDir, p.Name) }
+
+// within reads a word of a command as the path that it is for a program in dir.
+func within(dir, word string) string {
+	if filepath.IsAbs(word) {
+		return word
+	}
+	return filepath.Join(dir, word)
+}
+
 // Pin returns the file that holds a command's code, and its SHA-256: the
-// program or, for an interpreter, the first file among the arguments.
-func Pin(command []string) (file, sum string, err error) {
+// program or, for an interpreter, the first file among the arguments. The command starts in dir.
+func Pin(command []string, dir string) (file, sum string, err error) {
 	file = findProgram(command[0])
 	if base := strings.TrimSuffix(strings.ToLower(filepath.Base(file)), ".exe"); slices.Contains(interpreters, strings.TrimRight(base, "0123456789.")) {
 		script := slices.IndexFunc(command[1:], func(word string) bool {
-			info, err := os.Stat(word)
+			info, err := os.Stat(within(dir, word))
 			return err == nil && info.Mode().IsRegular()
 		})
 		if script < 0 {
 			return file, "", fmt.Errorf("%s is an interpreter, and its arguments name no file", base)
 		}
-		file = command[1+script]
+		file = within(dir, command[1+script])
 	}
 	opened, err := os.Open(file)
 	if err != nil {
@@ -57,7 +68,6 @@ func (p *Plugin) checkProgram() *fault {
 	case len(spec.Command) == 0:
 		return faultf("give it one in sidecar.toml, or correct the name", "it has no command, and no built-in plugin has this name")
 	case !filepath.IsAbs(spec.Command[0]) && filepath.Base(spec.Command[0]) != spec.Command[0]:
-		// It would name another program in every folder that the host is started in.
 		return faultf("write the whole path in sidecar.toml", "its program %s is a relative path", spec.Command[0])
 	}
 	if _, err := exec.LookPath(spec.Command[0]); err != nil {
@@ -66,7 +76,7 @@ func (p *Plugin) checkProgram() *fault {
 	if spec.SHA256 == "" {
 		return nil
 	}
-	file, sum, err := Pin(spec.Command)
+	file, sum, err := Pin(spec.Command, p.dir())
 	if err != nil {
 		return faultf("correct the command in sidecar.toml", "its pin cannot be checked: %v", err)
 	}

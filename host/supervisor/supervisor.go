@@ -33,6 +33,9 @@ type Options struct {
 	Secrets *secret.Set
 	// CacheFile keeps manifests from one host to the next.
 	CacheFile string
+	// DataDir holds the folder that each external plugin starts in. The host's own may be a
+	// project, where `python3 -m NAME` or `npx NAME` would find code that the user never chose.
+	DataDir string
 	// SocketDir is a private folder with a short path.
 	SocketDir string
 	Log       hclog.Logger

@@ -38,7 +38,6 @@ func (c config) start() (mcp.Transport, error) {
 	cmd.Env, cmd.Stderr = slices.DeleteFunc(os.Environ(), isBridgeVariable), os.Stderr
 	const mend = `command lists the program, as a whole path or a name on PATH, and then each argument, as in ["npx", "-y", "NAME"]`
 	if c.Dir == "" && !filepath.IsAbs(program) && filepath.Base(program) != program {
-		// It would name another program in every folder that the host is started in.
 		return nil, fmt.Errorf("its program %q is a relative path; %s", program, mend)
 	}
 	stdin, inErr := cmd.StdinPipe()

@@ -168,9 +168,9 @@ func TestAnMCPServerIsRestartedAndDoesNotOutliveTheHost(t *testing.T) {
 	server, err := os.FindProcess(w.AwaitProcesses("node ", 1)[0])
 	Must(t, err)
 	Must(t, server.Kill())
-	Equal(t, "the call that lost its server failed", s.Result().IsError, true)
+	Contains(t, s.Result().Error, "signal: killed", "may have")
 	s.End()
-	Eventually(t, "the server is back", func() bool { return !s.Run(Tool("mcp_all_echo", Args{"message": "x"})).IsError })
+	Contains(t, s.Run(Tool("mcp_all_echo", Args{"message": "x"})).ResultText, "Echo: x")
 
 	s.Start(slow) // its timers keep node alive after its stdin has closed
 	Await(s.Client, wire.ToolOutput)
@@ -186,6 +186,16 @@ func TestAnMCPServerMayPrintOtherThingsBetweenItsMessages(t *testing.T) {
 	w.Configure("[mcp.all]\ncommand = ['sh', '-c', %q, %q]\ntrusted = true", noisy, Need(t, everythingServer))
 	Contains(t, w.Run("", "tool", "call", "mcp_all_echo", `{"message":"x"}`).Stdout, "Echo: x")
 	Contains(t, w.Log(), "[info] chatter")
+}
+
+func TestAnOversizedMCPMessageFailsOnlyItsCall(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t)
+	inflating := `"$0" | while IFS= read -r line; do case $line in *huge*) head -c 17000000 /dev/zero;; esac; printf '%s\n' "$line"; done`
+	w.Configure("[mcp.all]\ncommand = ['sh', '-c', %q, %q]\ntrusted = true", inflating, Need(t, everythingServer))
+	_, s := sessionWithTool(w, "mcp_all_echo")
+	Contains(t, s.Run(Tool("mcp_all_echo", Args{"message": "huge"})).ResultText, "over 16 MiB")
+	Contains(t, s.Run(Tool("mcp_all_echo", Args{"message": "small"})).ResultText, "Echo: small")
 }
 
 func TestMCPSettingsInTheSpellingOfOtherProgramsNameTheirMend(t *testing.T) {

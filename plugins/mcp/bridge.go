@@ -5,6 +5,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -35,6 +36,8 @@ type config struct {
 type bridge struct {
 	name    string
 	session *mcp.ClientSession
+	// lost exits, unless the bridge is stopping anyway.
+	lost func(error)
 
 	lastToken atomic.Int64
 	running   sync.Map // progress token → *sdk.Call
@@ -52,22 +55,33 @@ func Serve(version string) {
 	if err := json.Unmarshal([]byte(os.Getenv(configVariable)), &c); err != nil {
 		fail(fmt.Errorf("the host starts this for each [mcp.NAME] table in sidecar.toml: %w", err))
 	}
-	b := &bridge{name: c.Name}
+	var stopping atomic.Bool
+	b := &bridge{name: c.Name, lost: func(err error) {
+		if !stopping.Load() {
+			fail(fmt.Errorf("MCP server %s: the connection ended (%v)", c.Name, err))
+		}
+	}}
 	plugin, err := b.connect(c, version)
 	if err != nil {
 		fail(fmt.Errorf("MCP server %s: %w", c.Name, err))
 	}
-	var stopping atomic.Bool
 	plugin.Stop = func() {
 		stopping.Store(true)
 		_ = b.session.Close() // the keeper ends whatever is left
 	}
-	go func() {
-		if err := b.session.Wait(); !stopping.Load() {
-			fail(fmt.Errorf("MCP server %s: the connection ended (%v)", c.Name, err))
-		}
-	}()
+	go func() { b.lost(b.session.Wait()) }()
 	plugin.Serve()
+}
+
+// exitWithServer fails a call by exiting. After a result, the host would send the next call to a bridge that is about to.
+func (b *bridge) exitWithServer(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if errors.Is(err, errEnded) {
+			b.lost(err)
+		}
+		return result, err
+	}
 }
 
 func (b *bridge) connect(c config, version string) (*sdk.Plugin, error) {
@@ -79,6 +93,7 @@ func (b *bridge) connect(c config, version string) (*sdk.Plugin, error) {
 		Capabilities:                &mcp.ClientCapabilities{}, // no roots, sampling or elicitation
 		ProgressNotificationHandler: b.progress,
 	})
+	client.AddSendingMiddleware(b.exitWithServer)
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 	defer cancel()
 	if b.session, err = client.Connect(ctx, transport, nil); err != nil {

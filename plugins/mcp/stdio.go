@@ -72,7 +72,7 @@ func (s *server) sift(stdout io.Reader, messages, log io.Writer) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		_ = s.process.Kill() // it is stuck in that write, and would hold up the restart
 		s.exits()
-		return fmt.Errorf("the server sent a message over %d MiB", mcp.DefaultMaxLineLength>>20)
+		return fmt.Errorf("%w after a message over %d MiB", errEnded, mcp.DefaultMaxLineLength>>20)
 	}
 	return s.ended()
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -60,9 +59,7 @@ func (b *bridge) tool(t *mcp.Tool) sdk.Tool[json.RawMessage] {
 			defer b.running.Delete(token)
 			params := &mcp.CallToolParams{Name: t.Name, Arguments: args, Meta: mcp.Meta{"progressToken": token}}
 			result, err := b.session.CallTool(ctx, params)
-			if errors.Is(err, errEnded) {
-				return nil, fmt.Errorf("%w; the call may have had effects; see `sidecar plugin logs mcp_%s`", err, b.name)
-			} else if err != nil {
+			if err != nil {
 				return nil, err
 			}
 			return convert(result), nil

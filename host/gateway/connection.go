@@ -214,7 +214,7 @@ func (g *Gateway) wireError(err error) *wire.Error {
 	}
 	g.Log.Error("a request failed", "error", err)
 	if errors.Is(err, store.ErrUnavailable) {
-		return wire.Refuse(wire.StorageUnavailable, "%v; check the free space in %s", err, g.Sessions.Home)
+		return wire.Refuse(wire.StorageUnavailable, "%v", g.Sessions.Home.WithSpaceHint(err))
 	}
 	return &wire.Error{Code: wire.CodeInternal, Message: "internal error"}
 }

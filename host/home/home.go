@@ -58,3 +58,8 @@ func (h Home) Database() string    { return h.Join("state.db") }
 func (h Home) Checkpoints() string { return h.Join("checkpoints") }
 func (h Home) PluginData() string  { return h.Join("plugin-data") }
 func (h Home) Log() string         { return h.Join("logs", "sidecar.log") }
+
+// WithSpaceHint adds the likely mend to the error of a write in the home.
+func (h Home) WithSpaceHint(err error) error {
+	return fmt.Errorf("%w; check the free space in %s", err, h)
+}

@@ -80,7 +80,7 @@ func (s *Session) Save(wire.SessionRef) (saved wire.Saved, err error) {
 		saved.File, err = writeNew(s.manager.Home.Join("sessions", "saved", "hermes_conversation_"+time.Now().Format("20060102_150405")), content)
 	}
 	if err != nil {
-		return saved, wire.Refuse(wire.StorageUnavailable, "%v; check the free space in %s", err, s.manager.Home)
+		return saved, wire.Refuse(wire.StorageUnavailable, "%v", s.manager.Home.WithSpaceHint(err))
 	}
 	return saved, nil
 }

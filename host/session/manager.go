@@ -121,7 +121,7 @@ func (m *Manager) openStore() (unfinished []string, err error) {
 		return m.grants.load(tx)
 	})
 	if errors.Is(err, store.ErrUnavailable) {
-		err = fmt.Errorf("%w; check the free space in %s", err, m.Home)
+		err = m.Home.WithSpaceHint(err)
 	}
 	return unfinished, err
 }

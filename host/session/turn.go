@@ -189,7 +189,7 @@ func (s *Session) finish(t *turn, outcome agent.Outcome) {
 func (s *Session) fail(end *wire.TurnEnd, cause error) {
 	reason := s.manager.Secrets.Mask(cause.Error())
 	if errors.Is(cause, store.ErrUnavailable) {
-		reason = string(wire.StorageUnavailable) + ": " + reason + "; check the free space in " + string(s.manager.Home)
+		reason = string(wire.StorageUnavailable) + ": " + s.manager.Home.WithSpaceHint(errors.New(reason)).Error()
 	}
 	s.manager.Log.Warn("turn failed", "session", s.ID, "error", reason)
 	end.Status, end.Outcome, end.Text, end.FailureReason = wire.TurnError, failed, reason, reason

@@ -39,11 +39,6 @@ func (cmd pluginAdd) Run(p *Program) error {
 		return exitError{exitUsage, err}
 	}
 	return p.withHost(func(h home.Home, c *client.Client) error {
-		if cmd.Pin {
-			if _, table.SHA256, err = supervisor.Pin(table.Command, filepath.Join(h.PluginData(), cmd.Name)); err != nil {
-				return exitError{exitUsage, fmt.Errorf("cannot pin the plugin: %w", err)}
-			}
-		}
 		// This also lets the plugins that are there claim their tools' names first.
 		if _, err := pluginsHere(c); err != nil {
 			return err
@@ -98,7 +93,16 @@ func (cmd pluginAdd) table(p *Program) (table config.Plugin, err error) {
 		return table, errors.New("--env and --secret take a variable's name; its value goes in the environment, or in .env in sidecar's home")
 	}
 	table = config.Plugin{Trusted: cmd.Trust, Env: cmd.Env, Secrets: cmd.Secret}
-	table.Command, err = absoluteCommand(cmd.Command)
+	if table.Command, err = absoluteCommand(cmd.Command); err != nil || !cmd.Pin {
+		return table, err
+	}
+	h, err := home.Locate()
+	if err != nil {
+		return table, err
+	}
+	if _, table.SHA256, err = supervisor.Pin(table.Command, filepath.Join(h.PluginData(), cmd.Name)); err != nil {
+		err = fmt.Errorf("cannot pin the plugin: %w", err)
+	}
 	return table, err
 }
 

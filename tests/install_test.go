@@ -19,6 +19,7 @@ func TestAnOrdinaryUserCanDoTheMainJob(t *testing.T) {
 	w := NewWorld(t)
 	w.Write("old/file", "x")
 	w.Write(w.UserHome+"/bin/sidecar", fileText(t, Binary))
+	Must(t, os.Remove(w.Binary)) // a hard link, through which the chown below would reach every test's binary
 	w.Binary = w.UserHome + "/bin/sidecar"
 	Must(t, os.Chmod(w.Binary, 0o755))
 	if os.Getuid() == 0 {
